@@ -1,0 +1,1 @@
+"""Finding candidates, weighing them, and deciding."""

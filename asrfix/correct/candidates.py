@@ -1,0 +1,168 @@
+"""Candidates: spans that equal a dictionary entry, or that sound like a term."""
+
+import functools
+from collections import defaultdict
+from collections.abc import Iterable
+from dataclasses import dataclass
+from os.path import commonprefix
+from typing import NamedTuple
+
+import numpy as np
+import regex
+from numpy.typing import NDArray
+
+from asrfix.correct.costs import Costs, learnt_costs
+from asrfix.correct.soundindex import SoundIndex
+from asrfix.correct.usage import Usage
+from asrfix.dictionary.entries import Entry
+from asrfix.dictionary.lexicon import Lexicon
+from asrfix.text.kana import KANJI, KATAKANA, fold
+from asrfix.text.readings import arcs, guess_reading
+from asrfix.text.sounds import sounds
+from asrfix.text.words import Word, split_words
+
+_TERMS_PER_SPAN = 4
+_UNHEARD_COST = 3.0  # of an entry whose two sides do not sound alike
+_INSIDE_COMPOUND = regex.compile(f"(?<=[{KANJI}])(?=[{KANJI}{KATAKANA}])|(?<=[{KATAKANA}])(?=[{KANJI}])")
+# MeCab may cut a run of letters or digits, and may start a word with a mark.
+_NEVER_AN_EDGE = regex.compile(r"(?<=[A-Za-z])(?=[A-Za-z])|(?<=\d)(?=\d)|(?=[ーャュョァィゥェォゃゅょ々])")
+
+
+class Sentence:
+    """A folded piece of text, with its words and the listed terms that it already has."""
+
+    def __init__(self, text: str, lexicon: Lexicon) -> None:
+        self.text = text
+        self.words = split_words(text)
+        self.is_boundary = np.zeros(len(text) + 1, np.bool_)
+        self.is_boundary[[edge for word in self.words for edge in (word.start, word.end)]] = True
+        self.is_boundary[[match.start() for match in _NEVER_AN_EDGE.finditer(text)]] = False
+        self.terms = [
+            (start, end)
+            for start, end in lexicon.term_matcher.spans(text)
+            if end - start > 1 or self.on_boundaries(start, end)
+        ]
+
+    def on_boundaries(self, start: int, end: int) -> bool:
+        return bool(self.is_boundary[start] and self.is_boundary[end])
+
+    def words_in(self, start: int, end: int) -> list[Word]:
+        return [word for word in self.words if word.start < end and start < word.end]
+
+
+@dataclass(frozen=True)
+class Candidate:
+    start: int
+    end: int
+    heard: str
+    term: str  # folded
+    cost: float
+    entry: Entry | None = None
+
+    @property
+    def by_hand(self) -> bool:
+        return self.entry is not None and self.entry.by_hand
+
+    @functools.cached_property
+    def shared(self) -> tuple[int, int]:
+        """How many characters heard and term have in common at their start, and at their end."""
+        return shared_ends(self.heard, self.term)
+
+    @property
+    def changed(self) -> tuple[int, int]:
+        return self.start + self.shared[0], self.end - self.shared[1]
+
+    @property
+    def removed(self) -> str:
+        return self.heard[self.shared[0] : len(self.heard) - self.shared[1]]
+
+    @property
+    def added(self) -> str:
+        return self.term[self.shared[0] : len(self.term) - self.shared[1]]
+
+    def overlaps(self, other: "Candidate") -> bool:
+        return self.start < other.end and other.start < self.end
+
+    def agrees_with(self, other: "Candidate") -> bool:
+        """Whether two overlapping candidates could both be right, as 気管 and 気管支 can."""
+        a, b = sorted((self.term, other.term), key=len)
+        first, second = (self, other) if self.start <= other.start else (other, self)
+        joined = range(1, min(len(a), first.end - second.start + 1) + 1) if first.start < second.start else ()
+        return a in b or any(first.term.endswith(second.term[:n]) for n in joined)
+
+
+def shared_ends(heard: str, term: str) -> tuple[int, int]:
+    prefix = len(commonprefix([heard, term]))
+    return prefix, len(commonprefix([heard[prefix:][::-1], term[prefix:][::-1]]))
+
+
+class Found(NamedTuple):
+    """The many raw candidates of a sentence, as columns."""
+
+    start: NDArray[np.int32]
+    end: NDArray[np.int32]
+    term: NDArray[np.int32]  # places in Finder.terms
+    cost: NDArray[np.float32]
+    entries: list[Entry | None]
+
+
+class Finder:
+    def __init__(self, lexicon: Lexicon, sentences: Iterable[str], costs: Costs | None = None) -> None:
+        """`sentences` are right text, from which it learns how terms are used."""
+        self.lexicon = lexicon
+        self.terms = list(lexicon.terms)
+        self.usage = Usage([*sentences, *self.terms])
+        self.term_uses = self.usage.counts(self.terms)
+        self.term_phonemes = np.zeros(len(self.terms), np.float32)
+        self._place = {term: i for i, term in enumerate(self.terms)}
+        homophones = defaultdict(list)
+        for i, (text, listed) in enumerate(lexicon.terms.items()):
+            for spoken in map(sounds, listed.readings or [guess_reading(text)]):
+                self.term_phonemes[i] = len(spoken)
+                if len(spoken) > 1 and len(text) > 1:
+                    homophones[spoken].append(i)
+        self._index = SoundIndex(list(homophones), costs or learnt_costs())
+        self._homophones = np.array([i for group in homophones.values() for i in group], np.int32)
+        self._first_homophone = np.cumsum([0, *map(len, homophones.values())])
+
+    def find(self, sentence: Sentence) -> Found:
+        by_sound = self._by_sound(sentence)
+        by_entry: dict[tuple[int, int, int], Entry] = {}
+        for start, end in self.lexicon.entry_matcher.spans(sentence.text):
+            if sentence.on_boundaries(start, end):
+                entries = self.lexicon.entries[sentence.text[start:end]]
+                for entry in [entry for entry in entries if entry.by_hand] or entries:
+                    by_entry.setdefault((start, end, self._place[fold(entry.term)]), entry)
+        keys = list(by_sound | by_entry)
+        start, end, term = np.array(keys, np.int32).reshape(-1, 3).T
+        cost = np.array([by_sound.get(key, _UNHEARD_COST) for key in keys], np.float32)
+        return Found(start, end, term, cost, [by_entry.get(key) for key in keys])
+
+    def candidate(self, sentence: Sentence, found: Found, i: int) -> Candidate:
+        start, end = int(found.start[i]), int(found.end[i])
+        term = self.terms[found.term[i]]
+        return Candidate(start, end, sentence.text[start:end], term, float(found.cost[i]), found.entries[i])
+
+    def _by_sound(self, sentence: Sentence) -> dict[tuple[int, int, int], float]:
+        # The tokeniser cuts a run of garbled terms in the wrong places, so any place inside one will do.
+        is_edge = sentence.is_boundary.copy()
+        is_edge[[match.start() for match in _INSIDE_COMPOUND.finditer(sentence.text)]] = True
+        matches = self._index.search(arcs(sentence.text, sentence.words), is_edge)
+        sizes = self._first_homophone[matches.key + 1] - self._first_homophone[matches.key]
+        start, end, key, cost = (np.repeat(column, sizes) for column in matches)
+        term = self._homophones[self._first_homophone[key] + _places_in_runs(sizes)]
+        reach = np.zeros(len(is_edge), np.int32)  # the furthest end of a listed term that covers each place
+        for term_start, term_end in sentence.terms:
+            reach[term_start:term_end] = np.maximum(reach[term_start:term_end], term_end)
+        order = np.flatnonzero(reach[start] < end)
+        promise = cost - 0.07 * np.log(self.term_uses[term])
+        order = order[np.lexsort((promise[order], end[order], start[order]))]
+        span_sizes = np.unique(start[order] * len(is_edge) + end[order], return_counts=True)[1]
+        order = order[_places_in_runs(span_sizes) < _TERMS_PER_SPAN][::-1]  # of a term's readings, the best is last
+        keys = zip(start[order].tolist(), end[order].tolist(), term[order].tolist(), strict=True)
+        return dict(zip(keys, cost[order].tolist(), strict=True))
+
+
+def _places_in_runs(sizes: NDArray[np.integer]) -> NDArray[np.integer]:
+    """[2, 3] gives [0, 1, 0, 1, 2]."""
+    return np.arange(sizes.sum()) - np.repeat(np.cumsum(sizes) - sizes, sizes)

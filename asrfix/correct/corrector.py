@@ -1,0 +1,195 @@
+"""The corrector: find candidates, weigh them, decide, apply."""
+
+import dataclasses
+import logging
+import os
+import threading
+from collections.abc import Iterable, Iterator, Sequence
+from itertools import islice
+from pathlib import Path
+
+from filelock import FileLock
+
+from asrfix.correct.calibration import Calibration, find_calibration, own_calibration_file
+from asrfix.correct.candidates import Finder, Sentence
+from asrfix.correct.context import Setting, context_evidence
+from asrfix.correct.decision import DEFAULT_TOP_K, Policy, Verdict, decide
+from asrfix.correct.evidence import local_evidence
+from asrfix.correct.examples import right_text, shipped_examples
+from asrfix.correct.flow import Flow
+from asrfix.correct.lm import MaskedLM
+from asrfix.correct.scan import Scan, screened
+from asrfix.correct.trees import chance
+from asrfix.correct.weighing import contenders_of, weigh, worth_weighing
+from asrfix.dictionary.lexicon import Lexicon, load_lexicon
+from asrfix.errors import AsrfixError
+from asrfix.text.edits import Edit, Result, in_order
+from asrfix.text.files import line_spans
+
+log = logging.getLogger(__name__)
+
+PathLike = str | os.PathLike[str]
+LINES_PER_BATCH = 32
+
+
+class Corrector:
+    """Build one with `load`, and share it between threads."""
+
+    def __init__(
+        self,
+        lexicon: Lexicon,
+        lm: MaskedLM,
+        calibration: Calibration,
+        *,
+        top_k: int = DEFAULT_TOP_K,
+        threshold: float | None = None,
+        suggest_only: bool = False,
+        explain: bool = False,
+    ) -> None:
+        if top_k < 1 or not (threshold is None or 0 <= threshold <= 1):
+            raise AsrfixError("top_k must be at least 1, and threshold must lie between 0 and 1.")
+        self.lexicon, self.lm, self.calibration = lexicon, lm, calibration
+        self._finder = Finder(lexicon, right_text(shipped_examples()))
+        self._explain = explain
+        because = "only suggestions were asked for" if suggest_only else ""
+        if not calibration.is_safe:
+            because = f"{lm.name} did not meet the limits on harm"
+            log.warning("%s when it was calibrated, so asrfix only suggests and changes nothing.", because)
+        self.policy = Policy(calibration.threshold if threshold is None else threshold, top_k, because)
+
+    @classmethod
+    def load(
+        cls,
+        dictionaries: Iterable[PathLike] = (),
+        terms: Iterable[PathLike] = (),
+        *,
+        only: bool = False,
+        columns: Sequence[str] = (),
+        lm: str | None = None,
+        device: str = "auto",
+        top_k: int = DEFAULT_TOP_K,
+        threshold: float | None = None,
+        suggest_only: bool = False,
+        explain: bool = False,
+    ) -> "Corrector":
+        """The bundled dictionary and the named files, or with `only` the named files alone.
+
+        With `explain`, even a candidate that was dismissed early carries the language model's top words.
+        """
+        lexicon = load_lexicon(_paths(dictionaries), _paths(terms), only=only, columns=columns)
+        model = MaskedLM(lm, device)
+        calibration = calibration_for(model)
+        return cls(lexicon, model, calibration, top_k=top_k, threshold=threshold, suggest_only=suggest_only, explain=explain)
+
+    def correct(self, text: str) -> Result:
+        """Neighbouring lines of the text are context for each other, and a blank line ends the context."""
+        return next(self.correct_many([text]))
+
+    def correct_many(self, texts: Iterable[str]) -> Iterator[Result]:
+        """What `correct` gives for each of many unrelated texts, but faster."""
+        remaining = iter(texts)
+        while batch := list(islice(remaining, LINES_PER_BATCH)):
+            spans = [list(line_spans(text)) for text in batch]
+            lines = (line for text, own in zip(batch, spans, strict=True) for line in [*(text[a:b] for a, b in own), ""])
+            results = self.correct_lines(lines)
+            for text, own in zip(batch, spans, strict=True):
+                yield _joined(text, own, list(islice(results, len(own) + 1))[:-1])
+
+    def correct_lines(self, lines: Iterable[str]) -> Iterator[Result]:
+        """A result for each line of a document of any length. A blank line ends the context."""
+        flow = self.flow()
+        for line in lines:
+            if not line.strip():
+                flow.end_context()
+            flow.add(line)
+            if len(flow) >= LINES_PER_BATCH:
+                yield from flow.take(hold_back=True)
+        yield from flow.take()
+
+    def conversation(self) -> "Conversation":
+        return Conversation(self.flow())
+
+    def flow(self) -> Flow:
+        return Flow(self._scan, self._judge)
+
+    def _scan(self, text: str) -> Scan:
+        sentence = Sentence(text, self.lexicon)
+        found = self._finder.find(sentence)
+        evidence = local_evidence(sentence, found, self._finder)
+        return screened(sentence, found, evidence, chance(self.calibration.screen.log_odds(evidence)), self._finder)
+
+    def _judge(self, settings: Sequence[Setting]) -> list[list[Edit]]:
+        fields = []
+        for setting in settings:
+            evidence = context_evidence(setting, setting.scan.open, self._finder.usage)
+            fields.append(contenders_of(setting, chance(self.calibration.context.log_odds(evidence))))
+        weigh([contender for field in fields for contender in worth_weighing(field)], self.lm, self.policy.top_k)
+        edits = []
+        for setting, field in zip(settings, fields, strict=True):
+            verdicts = decide(setting, field, self.calibration.confidences(field), self.policy)
+            edits.append([self._edit(verdict, setting) for verdict in verdicts])
+        return edits
+
+    def _edit(self, verdict: Verdict, setting: Setting) -> Edit:
+        candidate = verdict.hopeful.candidate
+        listed = self.lexicon.terms[candidate.term]
+        as_heard = verdict.contender and verdict.contender.as_heard
+        if self._explain and not as_heard:
+            [as_heard] = self.lm.judge([setting.slot(verdict.hopeful, candidate.heard)], until_outside=0)
+        return Edit(
+            candidate.start,
+            candidate.end,
+            candidate.heard,
+            candidate.entry.term if candidate.entry else listed.text,
+            verdict.action,
+            round(verdict.confidence, 3),
+            verdict.reason,
+            candidate.entry.source if candidate.entry else listed.source,
+            as_heard.top_words[: self.policy.top_k] if as_heard else (),
+        )
+
+
+class Conversation:
+    """A live call: each utterance has the earlier ones as context."""
+
+    def __init__(self, flow: Flow) -> None:
+        self._flow = flow
+        self._lock = threading.Lock()
+
+    def correct(self, utterance: str) -> Result:
+        spans = list(line_spans(utterance))
+        with self._lock:
+            for start, end in spans:
+                self._flow.add(utterance[start:end])
+            return _joined(utterance, spans, self._flow.take())
+
+
+def calibration_for(lm: MaskedLM) -> Calibration:
+    """The model's calibration, fitted now if it has none."""
+    if found := find_calibration(lm.fingerprint):
+        return found
+    from asrfix.correct.calibrate import calibrate
+
+    path = own_calibration_file(lm.fingerprint)
+    with FileLock(f"{path}.lock"):
+        if found := find_calibration(lm.fingerprint):  # another process was at it
+            return found
+        log.warning("%s has not been calibrated. That is done once, now, and takes some minutes.", lm.name)
+        calibration = calibrate(lm, shipped_examples())
+        calibration.save(path)
+        return calibration
+
+
+def _paths(names: Iterable[PathLike]) -> list[Path]:
+    if isinstance(names, str | os.PathLike):
+        raise TypeError(f"Give a list of files, such as [{os.fspath(names)!r}].")
+    return [Path(name) for name in names]
+
+
+def _joined(text: str, spans: Sequence[tuple[int, int]], results: Sequence[Result]) -> Result:
+    edits = [
+        dataclasses.replace(edit, start=edit.start + start, end=edit.end + start)
+        for (start, _), result in zip(spans, results, strict=True)
+        for edit in result.edits
+    ]
+    return Result(text, in_order(edits))

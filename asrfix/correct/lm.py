@@ -1,0 +1,154 @@
+"""The masked language model: how natural a word is in its place."""
+
+import hashlib
+import json
+import logging
+from collections.abc import Sequence
+from dataclasses import dataclass
+from itertools import pairwise, takewhile
+from pathlib import Path
+from typing import NamedTuple
+
+import numpy as np
+
+from asrfix.correct.lmfiles import CONVERTIBLE, converted
+from asrfix.correct.lmruntime import Int8Runtime, Question, Runtime, Tokens, TorchRuntime
+from asrfix.errors import AsrfixError, ModelUnavailableError
+from asrfix.hub import home, model_folder
+from asrfix.text.files import write_atomically
+
+log = logging.getLogger(__name__)
+
+PREFERRED_LM = "tohoku-nlp/bert-base-japanese-v3"
+FALLBACK_LM = "FacebookAI/xlm-roberta-base"
+ROW_TOKENS = 24
+_LEAST_CONTEXT_TOKENS = 12
+_QUESTIONS_PER_CALL = 128
+_WORDS_SHOWN = 50
+_FINGERPRINT_SAMPLES = 64
+
+
+class Slot(NamedTuple):
+    """A word between its left and its right context."""
+
+    left: str
+    word: str
+    right: str
+
+
+@dataclass(frozen=True)
+class Naturalness:
+    """Of a word's tokens, filling its masks from left to right."""
+
+    log_probabilities: tuple[float, ...]
+    ranks: tuple[int, ...]  # from 1
+    top_words: tuple[str, ...]  # for the first mask
+
+    def is_within(self, top_k: int) -> bool:
+        return max(self.ranks) <= top_k
+
+
+class MaskedLM:
+    def __init__(self, name: str | None = None, device: str = "auto", threads: int = 0) -> None:
+        self.name = name or default_lm()
+        source = model_folder(self.name)
+        self._runtime: Runtime
+        try:
+            config = json.loads((source / "config.json").read_bytes())
+            self.fingerprint = _fingerprint(source)
+            device = _chosen_device(device)
+            if device == "cpu" and config.get("model_type") in CONVERTIBLE and config.get("hidden_act") == "gelu":
+                folder = converted(source, self.fingerprint)
+                self._tokens, self._runtime = Tokens(source, folder), Int8Runtime(folder, threads)
+            else:
+                self._tokens, self._runtime = Tokens(source), TorchRuntime(source, device)
+        except (OSError, ValueError, ImportError) as error:
+            cause = str(error).strip().splitlines()[0]
+            raise AsrfixError(f"{self.name} cannot be loaded as a masked language model: {cause}") from error
+
+    def judge(self, slots: Sequence[Slot], *, until_outside: int | None = None) -> list[Naturalness]:
+        """With `until_outside` k, a word's later tokens are skipped once one falls outside the top k."""
+        questions = [self._questions(slot) for slot in slots]
+        answers: dict[Question, tuple[float, int, Sequence[int]]] = {}
+        steps = [[question for word in questions for question in word]]
+        if until_outside is not None:
+            steps = [[word[0] for word in questions]]
+        while steps:
+            new = [question for question in dict.fromkeys(steps.pop()) if question not in answers]
+            new.sort(key=lambda question: len(question.row))
+            for at in range(0, len(new), _QUESTIONS_PER_CALL):
+                answers.update(self._answer(new[at : at + _QUESTIONS_PER_CALL]))
+            if until_outside is not None and new:
+                inside = {question for question in new if answers[question][1] <= until_outside}
+                steps.append([b for word in questions for a, b in pairwise(word) if a in inside])
+        results = []
+        for word in questions:
+            log_probabilities, ranks, tops = zip(*(answers[q] for q in takewhile(answers.__contains__, word)), strict=True)
+            results.append(Naturalness(log_probabilities, ranks, tuple(map(self._tokens.spell, tops[0]))))
+        return results
+
+    def _questions(self, slot: Slot) -> list[Question]:
+        # Tokenised apart, because the Japanese BERT's tokeniser gives no offsets.
+        left, word, right = map(self._tokens.encode, slot)
+        ids = self._tokens.ids
+        word = word[:ROW_TOKENS] or [ids.unk]
+        # Rows of one length batch without padding, so the context fills what the word leaves.
+        room = max(_LEAST_CONTEXT_TOKENS, ROW_TOKENS - 2 - len(word))
+        before = min(len(left), max(room - len(right), (room + 1) // 2))
+        left, right = [ids.cls, *left[len(left) - before :]], [*right[: room - before], ids.sep]
+        return [
+            Question((*left, *word[:i], *[ids.mask] * (len(word) - i), *right), len(left) + i, token)
+            for i, token in enumerate(word)
+        ]
+
+    def _answer(self, questions: Sequence[Question]) -> dict[Question, tuple[float, int, Sequence[int]]]:
+        answers: dict[Question, tuple[float, int, Sequence[int]]] = {}
+        for question, ranked, asked in zip(questions, *self._runtime.logits(questions), strict=True):
+            shown = min(_WORDS_SHOWN, len(ranked))
+            top = np.argpartition(ranked, -shown)[-shown:]
+            top = top[np.argsort(-ranked[top])]
+            total = ranked[top[0]] + np.log(np.exp(ranked - ranked[top[0]]).sum())
+            rank = min(len(ranked), int((ranked > asked).sum()) + 1)
+            answers[question] = (round(float(asked - total), 2), rank, self._runtime.ranked_ids[top].tolist())
+        return answers
+
+
+def default_lm() -> str:
+    """The Japanese BERT if it can be had. The first choice is kept, so that results do not drift."""
+    record = home() / "default-lm.txt"
+    if record.exists():
+        return record.read_text("utf-8").strip()
+    try:
+        model_folder(name := PREFERRED_LM)
+    except ModelUnavailableError:
+        model_folder(name := FALLBACK_LM)
+        log.warning("%s could not be had, so asrfix uses %s from now on. --lm names another.", PREFERRED_LM, name)
+    write_atomically(record, name.encode())
+    return name
+
+
+def _chosen_device(device: str) -> str:
+    import ctranslate2
+
+    # CTranslate2 is asked first because torch takes seconds to import.
+    if device == "cpu" or (device == "auto" and not ctranslate2.get_cuda_device_count()):
+        return "cpu"
+    import torch
+
+    if torch.cuda.is_available():
+        return "cuda" if device == "auto" else device
+    if device != "auto":
+        raise AsrfixError(f"--device {device} needs a GPU that torch can use, and there is none. Use --device cpu.")
+    return "cpu"
+
+
+def _fingerprint(source: Path) -> str:
+    """Names the weights themselves, wherever they lie, from samples across their files."""
+    digest = hashlib.sha256()
+    for path in sorted(source.glob("model*.safetensors")) or sorted(source.glob("pytorch_model*.bin")):
+        size = path.stat().st_size
+        with path.open("rb") as stream:
+            for sample in range(_FINGERPRINT_SAMPLES):
+                stream.seek(size * sample // _FINGERPRINT_SAMPLES)
+                digest.update(stream.read(4096))
+    return digest.hexdigest()[:16]

@@ -1,0 +1,100 @@
+"""What an edit must leave as it is: quantities, sides, degrees, negation, and the sentence's grammar."""
+
+from collections.abc import Sequence
+
+import regex
+
+from asrfix.correct.candidates import Candidate, Sentence
+from asrfix.text.kana import is_hiragana
+from asrfix.text.readings import nearest_sounds, ways_to_say
+from asrfix.text.sounds import loosely
+from asrfix.text.words import Word
+
+_NUMERALS = "〇一二三四五六七八九十百千万"
+_AS_DIGITS = str.maketrans("〇一二三四五六七八九", "0123456789")
+_OPPOSITES = ("左右両", "上中下", "高低", "前後", "内外", "急慢", "良悪", "陽陰", "増減", "有無", "大小", "多少", "動静")
+_TELLING = regex.compile(f"[左右両上下高低不無非未{_NUMERALS}0-9A-Za-zα-ω]")
+_LABEL = regex.compile(f"[0-9{_NUMERALS}]+|[A-Za-z]+|[α-ω]")
+_QUANTITY = regex.compile(
+    f"[0-9{_NUMERALS}半数何][0-9.,{_NUMERALS}]*"
+    "(?:[錠回日週年歳才包本個滴度分秒時型期級枚粒袋杯番月割倍名人階]|単位|[かヶケカヵ]月|カプセル|アンプル|ミリ|グラム|キロ|センチ|シーシー"
+    "|パーセント|[A-Za-zμ%]+)|[0-9][0-9.,]*[0-9]"
+)
+_GRAMMAR = ("助詞", "助動詞", "感動詞")
+_NEGATIONS = ("ない", "無い", "ず")
+
+
+def changes_meaning(candidate: Candidate, sentence: Sentence, term_sounds: Sequence[str]) -> str | None:
+    removed, added = candidate.removed, candidate.added
+    for opposites in _OPPOSITES:
+        was, now = ({c for c in opposites if c in side} for side in (removed, added))
+        if was - now and now - was and _is_swap(removed, added, was - now, now - was):
+            return f"it would turn {min(was - now)} into {min(now - was)}"
+    was_labels, now_labels = _labels(candidate.heard), _labels(candidate.term)
+    if was_labels and now_labels and was_labels != now_labels and _is_relabelled(candidate, was_labels, now_labels):
+        return "it would change a number or a type letter"
+    first, last = candidate.changed
+    for quantity in _QUANTITY.finditer(sentence.text):
+        if quantity.start() < last and first < quantity.end() and _bare(quantity[0]) not in _bare(candidate.term):
+            return f"it would change the quantity {quantity[0]}"
+    for side, other in ((removed, added), (added, removed)):
+        for mark in _TELLING.finditer(side):
+            if _bare(mark[0]) not in _bare(other) and not _stands_for_sound(mark[0], candidate, sentence, term_sounds):
+                return f"it would {'drop' if side is removed else 'add'} {mark[0]}"
+    return None
+
+
+def _is_swap(removed: str, added: str, was: set[str], now: set[str]) -> bool:
+    """Whether the opposites hold about the same place. In 中下 for 上下 they do, in 向上線中 for 甲状腺内 not."""
+    return any(abs(removed.index(a) - added.index(b)) <= 1 + abs(len(removed) - len(added)) for a in was for b in now)
+
+
+def _bare(text: str) -> str:
+    return text.translate(_AS_DIGITS).lower()
+
+
+def _labels(text: str) -> list[str]:
+    return [_bare(label) for label in _LABEL.findall(text)]
+
+
+def _is_relabelled(candidate: Candidate, was: list[str], now: list[str]) -> bool:
+    """Whether one label takes the place of another of its kind. One that is only added or dropped is judged by sound."""
+    lost, gained = set(was) - set(now), set(now) - set(was)
+    if candidate.by_hand:  # a user may well repair an abbreviation, as in HVA1C for HbA1c
+        lost = {label for label in lost if len(label) == 1 or not label.isalpha()}
+    return bool(lost and gained) and "".join(was) != "".join(now)
+
+
+def _stands_for_sound(mark: str, candidate: Candidate, sentence: Sentence, term_sounds: Sequence[str]) -> bool:
+    """Whether a telling character is only a way to write a sound that both sides have, as 高 in 心筋高速."""
+    start = candidate.start
+    if candidate.heard.startswith(mark) and any(begin == start + 1 and end > begin + 1 for begin, end in sentence.terms):
+        return False  # it qualifies a real term, as in 高コレステロール
+    if candidate.by_hand and mark not in "左右両上下高低不無非未":
+        return True
+    for said in term_sounds:
+        both = (loosely(said), loosely(nearest_sounds(candidate.heard, said)))
+        at_start = candidate.heard.startswith(mark) or candidate.term.startswith(mark)
+        for spoken in map(loosely, ways_to_say(mark)):
+            if all(side.startswith(spoken) if at_start else spoken in side for side in both):
+                return True
+    return False
+
+
+def swallows_grammar(candidate: Candidate, sentence: Sentence) -> str | None:
+    words = [word for word in sentence.words_in(*candidate.changed) if word.text not in candidate.added]
+    if candidate.by_hand and is_hiragana(candidate.heard) and len(candidate.heard) > 4:
+        return None  # a term left in hiragana falls apart into chance particles
+    for word in words:
+        if word.lemma in _NEGATIONS and (len(word.text) > 1 or word.end == candidate.end):
+            return f"it would swallow the negation {word.text}"
+    grammar = [word for word in words if _is_grammar(word)]
+    if candidate.by_hand:
+        grammar = grammar if len(grammar) == len(words) else []
+    else:  # one inside a garbled word stands for its sound
+        grammar = [w for w in grammar if w.start <= candidate.start or w.end >= candidate.end or w.pos == "感動詞"]
+    return f"it would swallow {grammar[0].text}" if grammar else None
+
+
+def _is_grammar(word: Word) -> bool:
+    return is_hiragana(word.text.replace("ー", "")) and word.pos in (*_GRAMMAR, "接続詞", "連体詞")

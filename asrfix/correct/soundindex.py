@@ -1,0 +1,177 @@
+"""Terms by their sound: a trie of phonemes, searched along every reading of a text at once."""
+
+from collections.abc import Sequence
+from typing import NamedTuple
+
+import numba
+import numpy as np
+from numpy.typing import NDArray
+
+from asrfix.correct.costs import SYMBOLS, Costs
+from asrfix.text.readings import Arc
+
+Ints = NDArray[np.int32]
+Floats = NDArray[np.float32]
+
+_CODES = bytes.maketrans(SYMBOLS.encode(), bytes(range(len(SYMBOLS))))
+_LONGEST_SPAN_CHARS = 24
+_MOST_STATES = 4096
+# A match may cost a base plus so much a phoneme, up to a cap. On the way there it may run ahead by a little.
+_BASE_COST, _COST_PER_PHONEME, _MOST_COST, _HEAD_START = 0.3, 0.135, 2.6, 0.55
+
+
+class _Trie(NamedTuple):
+    """Nodes in breadth-first order, so that the children of one lie together."""
+
+    first_child: Ints
+    symbol: Ints
+    cost_limit: Floats  # for passing through the node
+    match_limit: Floats  # for ending at it; negative where no term does
+
+
+class _Lattice(NamedTuple):
+    first_arc: Ints  # by character
+    end: Ints
+    cost: Floats
+    first_sound: Ints
+    sounds: NDArray[np.uint8]
+
+
+class Matches(NamedTuple):
+    start: Ints
+    end: Ints
+    key: Ints  # the place of the matched sounds in the list that the index was built from
+    cost: Floats
+
+
+def _encoded(spoken: str) -> NDArray[np.uint8]:
+    return np.frombuffer(spoken.encode().translate(_CODES), np.uint8)
+
+
+def _allowance(phonemes: NDArray[np.integer]) -> Floats:
+    return np.minimum(_MOST_COST, _BASE_COST + _COST_PER_PHONEME * phonemes).astype(np.float32)
+
+
+class SoundIndex:
+    def __init__(self, keys: Sequence[str], costs: Costs) -> None:
+        """`keys` are distinct strings of phonemes."""
+        self._costs = costs
+        lengths = np.array([len(key) for key in keys], np.int64)
+        codes, offsets = _encoded("".join(keys)), np.cumsum(lengths) - lengths
+        node_of_key = np.zeros(len(keys), np.int64)
+        parents, symbols, depths = [np.array([-1])], [np.array([len(SYMBOLS) - 1])], [np.array([0])]
+        longest, nodes = [np.array([lengths.max(initial=0)])], 1
+        for depth in range(lengths.max(initial=0)):
+            alive = np.flatnonzero(lengths > depth)
+            edges = node_of_key[alive] * len(SYMBOLS) + codes[offsets[alive] + depth]
+            distinct, which = np.unique(edges, return_inverse=True)
+            node_of_key[alive] = nodes + which
+            nodes += len(distinct)
+            parents.append(distinct // len(SYMBOLS))
+            symbols.append(distinct % len(SYMBOLS))
+            depths.append(np.full(len(distinct), depth + 1))
+            longest.append(np.zeros(len(distinct), np.int64))
+            np.maximum.at(longest[-1], which, lengths[alive])
+        self._key_of_node = np.full(nodes, -1, np.int32)
+        self._key_of_node[node_of_key] = np.arange(len(keys))
+        allowance = _allowance(np.concatenate(depths))
+        self._trie = _Trie(
+            np.searchsorted(np.concatenate(parents), np.arange(nodes + 1)).astype(np.int32),
+            np.concatenate(symbols).astype(np.int32),
+            np.minimum(allowance + np.float32(_HEAD_START), _allowance(np.concatenate(longest))),
+            np.where(self._key_of_node >= 0, allowance, -1).astype(np.float32),
+        )
+
+    def search(self, arcs: Sequence[Arc], is_edge: NDArray[np.bool_]) -> Matches:
+        """Every span between two edges that sounds like a key, with the least cost of hearing it so."""
+        lattice = _Lattice(
+            np.searchsorted([arc.start for arc in arcs], np.arange(len(is_edge) + 1)).astype(np.int32),
+            np.array([arc.end for arc in arcs], np.int32),
+            np.array([arc.cost for arc in arcs], np.float32),
+            np.cumsum([0, *(len(arc.sounds) for arc in arcs)], dtype=np.int32),
+            _encoded("".join(arc.sounds for arc in arcs)).copy(),
+        )
+        found = _search(self._trie, lattice, self._costs, is_edge)
+        start, end, node = found[:, :3].T.astype(np.int32)
+        return Matches(start, end, self._key_of_node[node], found[:, 3].astype(np.float32))
+
+
+@numba.njit(cache=True, nogil=True, inline="always")
+def _push(nodes: Ints, totals: Floats, count: int, slot: Ints, node: int, total: float) -> int:
+    """Add a state to a set that keeps the least cost of each node. Returns the set's new size."""
+    at = slot[node]
+    if at < count and nodes[at] == node:
+        totals[at] = min(totals[at], total)
+    elif count < _MOST_STATES:
+        nodes[count], totals[count], slot[node] = node, total, count
+        return count + 1
+    return count
+
+
+@numba.njit(cache=True, nogil=True)
+def _skip_lost(trie: _Trie, costs: Costs, nodes: Ints, totals: Floats, count: int, slot: Ints) -> int:
+    """Extend the set by the phonemes that were said and not heard."""
+    first_child, symbol, cost_limit, lose = trie.first_child, trie.symbol, trie.cost_limit, costs.lose
+    at = 0
+    while at < count:
+        node = nodes[at]
+        for child in range(first_child[node], first_child[node + 1]):
+            total = totals[at] + lose[symbol[node], symbol[child]]
+            if total <= cost_limit[child]:
+                count = _push(nodes, totals, count, slot, child, total)
+        at += 1
+    return count
+
+
+@numba.njit(cache=True, nogil=True)
+def _hear(
+    trie: _Trie, costs: Costs, heard: int, states: tuple[Ints, Floats], nodes: Ints, totals: Floats, slot: Ints
+) -> int:
+    """Fill `nodes` and `totals` with the states that follow from hearing one phoneme."""
+    first_child, symbol, cost_limit, replace = trie.first_child, trie.symbol, trie.cost_limit, costs.replace
+    count = 0
+    for node, so_far in zip(states[0], states[1]):  # noqa: B905 (numba has no strict zip)
+        total = so_far + costs.add[symbol[node], heard]
+        if total <= cost_limit[node]:
+            count = _push(nodes, totals, count, slot, node, total)
+        for child in range(first_child[node], first_child[node + 1]):
+            total = so_far + replace[symbol[node], symbol[child], heard]
+            if total <= cost_limit[child]:
+                count = _push(nodes, totals, count, slot, child, total)
+    return _skip_lost(trie, costs, nodes, totals, count, slot)
+
+
+@numba.njit(cache=True, nogil=True)
+def _search(trie: _Trie, lattice: _Lattice, costs: Costs, is_edge: NDArray[np.bool_]) -> NDArray[np.float64]:
+    # One set of states for each character of the span, and two more to alternate within an arc.
+    nodes = np.empty((_LONGEST_SPAN_CHARS + 3, _MOST_STATES), np.int32)
+    totals = np.empty((_LONGEST_SPAN_CHARS + 3, _MOST_STATES), np.float32)
+    counts = np.zeros(_LONGEST_SPAN_CHARS + 1, np.int64)
+    slot = np.zeros(len(trie.symbol), np.int32)
+    found = []
+    for start in np.flatnonzero(is_edge):
+        counts[:] = 0
+        counts[0] = _skip_lost(trie, costs, nodes[0], totals[0], _push(nodes[0], totals[0], 0, slot, 0, 0), slot)
+        for here in range(min(_LONGEST_SPAN_CHARS + 1, len(is_edge) - start)):
+            if here and is_edge[start + here]:
+                for i in range(counts[here]):
+                    if totals[here, i] <= trie.match_limit[nodes[here, i]]:
+                        found.append((start, start + here, nodes[here, i], totals[here, i]))
+            for arc in range(lattice.first_arc[start + here], lattice.first_arc[start + here + 1]):
+                there = lattice.end[arc] - start
+                if not counts[here] or there > _LONGEST_SPAN_CHARS:
+                    continue
+                row, count = _LONGEST_SPAN_CHARS + 1, counts[here]
+                nodes[row, :count] = nodes[here, :count]
+                totals[row, :count] = totals[here, :count] + lattice.cost[arc]
+                for heard in lattice.sounds[lattice.first_sound[arc] : lattice.first_sound[arc + 1]]:
+                    states, row = (nodes[row, :count], totals[row, :count]), 2 * _LONGEST_SPAN_CHARS + 3 - row
+                    count = _hear(trie, costs, heard, states, nodes[row], totals[row], slot)
+                for i in range(counts[there]):
+                    slot[nodes[there, i]] = i
+                for i in range(count):
+                    counts[there] = _push(nodes[there], totals[there], counts[there], slot, nodes[row, i], totals[row, i])
+    table = np.empty((len(found), 4))
+    for i, match in enumerate(found):
+        table[i, 0], table[i, 1], table[i, 2], table[i, 3] = match
+    return table

@@ -1,0 +1,102 @@
+"""Asking the language model about the few hopefuls that could become edits."""
+
+import math
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+import numpy as np
+from numpy.typing import NDArray
+
+from asrfix.correct import evidence
+from asrfix.correct.context import Setting
+from asrfix.correct.evidence import Table
+from asrfix.correct.lm import MaskedLM, Naturalness
+from asrfix.correct.scan import Hopeful, worth
+from asrfix.correct.trees import odds
+from asrfix.text.vocabulary import is_ordinary
+
+LEAST_WEIGHED = 0.25
+# Past this, a non-word needs the veto alone: the likelihoods would cost several rows and change nothing.
+_SURE = 0.93
+
+_CARRIED = ("is_word", "heard_zipf", "heard_chars", "term_zipf", "term_uses", "sentence_terms")
+NAMES = [
+    *("text_odds", "likelihood_gain", "heard_likelihood", "heard_per_token", "heard_first_rank", "heard_worst_rank"),
+    *("term_likelihood", "term_first", "extra_tokens", *_CARRIED),
+]
+
+
+@dataclass(eq=False)
+class Contender:
+    hopeful: Hopeful
+    setting: Setting
+    probability: float  # from the text alone
+    as_heard: Naturalness | None = None
+    as_term: Naturalness | None = None
+
+    @property
+    def likelihood_gain(self) -> float:
+        assert self.as_heard and self.as_term
+        return sum(self.as_term.log_probabilities) - sum(self.as_heard.log_probabilities)
+
+    @property
+    def is_sure(self) -> bool:
+        candidate = self.hopeful.candidate
+        return self.probability >= _SURE and not candidate.by_hand and not is_ordinary(candidate.heard)
+
+
+def contenders_of(setting: Setting, probabilities: NDArray[np.floating]) -> list[Contender]:
+    """Every open hopeful, with its probability."""
+    pairs = zip(setting.scan.open, probabilities.tolist(), strict=True)
+    return [Contender(hopeful, setting, probability) for hopeful, probability in pairs]
+
+
+def worth_weighing(contenders: Sequence[Contender]) -> list[Contender]:
+    """Those that may be written and have a chance, less each that a better one would make needless."""
+    live = [c for c in contenders if c.hopeful.offered and (c.probability >= LEAST_WEIGHED or c.hopeful.candidate.by_hand)]
+    return [c for c in live if c.hopeful.candidate.by_hand or not any(_supersedes(other, c) for other in live)]
+
+
+def _supersedes(better: Contender, worse: Contender) -> bool:
+    a, b = better.hopeful.candidate, worse.hopeful.candidate
+    if not a.overlaps(b) or a.by_hand or (better.hopeful.objection and not worse.hopeful.objection):
+        return False
+    if b.term in a.term:
+        return better.probability > min(0.85, worse.probability) and worth(a, better.probability) > worth(b, worse.probability)
+    return better.probability > 0.85 and worse.probability < 0.5
+
+
+def weigh(contenders: Sequence[Contender], lm: MaskedLM, top_k: int) -> None:
+    """Fill in what the language model thinks of each."""
+    sure = [c for c in contenders if c.is_sure]
+    listen_only(sure, lm, top_k)
+    doubtful = [c for c in contenders if c.as_heard is None]
+    candidates = [(c, c.hopeful.candidate) for c in doubtful]
+    judged = iter(lm.judge([c.setting.slot(c.hopeful, word) for c, x in candidates for word in (x.heard, x.term)]))
+    for contender in doubtful:
+        contender.as_heard, contender.as_term = next(judged), next(judged)
+
+
+def listen_only(contenders: Sequence[Contender], lm: MaskedLM, top_k: int) -> None:
+    """Fill in as much about the heard word as the veto needs."""
+    slots = [c.setting.slot(c.hopeful, c.hopeful.candidate.heard) for c in contenders]
+    for contender, as_heard in zip(contenders, lm.judge(slots, until_outside=top_k), strict=True):
+        contender.as_heard = as_heard
+
+
+def lm_evidence(contenders: Sequence[Contender]) -> Table:
+    """One row for each contender that was weighed in full, with the columns that NAMES lists."""
+    carried = [evidence.NAMES.index(name) for name in _CARRIED]
+    rows = []
+    for contender in contenders:
+        assert contender.as_heard and contender.as_term
+        heard, term = contender.as_heard.log_probabilities, contender.as_term.log_probabilities
+        ranks = contender.as_heard.ranks
+        rows.append(
+            [
+                *(odds(contender.probability), contender.likelihood_gain, sum(heard), sum(heard) / len(heard)),
+                *(math.log(ranks[0]), math.log(max(ranks)), sum(term), term[0], len(term) - len(heard)),
+                *contender.hopeful.evidence[carried],
+            ]
+        )
+    return np.array(rows, np.float32).reshape(len(rows), len(NAMES))

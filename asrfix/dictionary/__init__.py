@@ -1,0 +1,1 @@
+"""Term lists and dictionaries: what they hold, and how they are read and changed."""

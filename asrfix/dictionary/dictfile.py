@@ -1,0 +1,107 @@
+"""The dictionary file: lines written by hand, around one block that build-dict owns."""
+
+import csv
+from dataclasses import dataclass, field
+from pathlib import Path
+
+import regex
+
+from asrfix.dictionary.entries import Entry, fault_in_term, parse_reading
+from asrfix.errors import AsrfixError
+from asrfix.text.files import TextFile, line_spans, read_text
+from asrfix.text.tables import tidy, visible, whole_kana
+
+FORMAT_VERSION = 1
+BLOCK_BEGIN = f"# BEGIN asrfix build-dict (format {FORMAT_VERSION}). Write your own lines outside this block."
+BLOCK_END = "# END asrfix build-dict"
+HEADER = "#誤り 正解 [読み]"
+
+_BEGIN = regex.compile(r'"?#\s*BEGIN\s+asrfix\s+build-dict(?:\s+\(format\s+(\d+)\))?')
+_END = regex.compile(r'"?#\s*END\s+asrfix\s+build-dict')
+_COMMENT = regex.compile(r'"?[#＃]|"?sep=.$')
+_TRAILING_COMMENT = regex.compile(r"\s[#＃].*")
+_TAKE = regex.compile(r"\S+/\S+/\S+/\d+")
+# A comma between digits belongs to a name, as in 1,25-ジヒドロキシビタミンD.
+_SPREADSHEET_MARK = regex.compile(r"(?<!\d)[,，;]|[,，;](?!\d)")
+_HEADER_WORDS = ({"誤り", "誤認識", "誤", "heard", "wrong"}, {"正解", "正", "用語", "term", "right", "correct"})
+
+
+@dataclass(frozen=True, slots=True)
+class Fault:
+    source: str
+    message: str
+
+    def __str__(self) -> str:
+        return f"{self.source}: {self.message}."
+
+
+@dataclass
+class Dictionary:
+    entries: list[Entry] = field(default_factory=list)
+    faults: list[Fault] = field(default_factory=list)
+    block_end: int | None = None  # where the block's closing line starts
+
+    def checked(self) -> "Dictionary":
+        if self.faults:
+            more = f" `asrfix dict check` lists {len(self.faults) - 1} more." if self.faults[1:] else ""
+            raise AsrfixError(f"{self.faults[0]}{more}")
+        return self
+
+
+def read_dictionary(path: Path) -> list[Entry]:
+    return parse_dictionary(read_text(path)).checked().entries
+
+
+def parse_dictionary(file: TextFile) -> Dictionary:
+    found = Dictionary()
+    opened_at = ""
+    for number, (start, end) in enumerate(line_spans(file.text), 1):
+        line, source = file.text[start:end], f"{file.name}:{number}"
+        bare = visible(line).lstrip(",;")
+        if begin := _BEGIN.match(bare):
+            if int(begin[1] or FORMAT_VERSION) > FORMAT_VERSION:
+                found.faults.append(Fault(source, "a newer asrfix wrote this block. Upgrade asrfix"))
+            opened_at = opened_at or source
+        elif _END.match(bare):
+            opened_at, found.block_end = "", start
+        elif not _COMMENT.match(bare) and (cells := _cells(line)) and not _is_header(cells):
+            entry = _entry(cells, source)
+            if isinstance(entry, Fault):
+                found.faults.append(entry)
+            else:
+                found.entries.append(entry)
+    if opened_at:
+        found.faults.append(Fault(opened_at, f"the mined block has no end. Put “{BLOCK_END}” after its last line"))
+    return found
+
+
+def _cells(line: str) -> list[str]:
+    line = _TRAILING_COMMENT.sub("", line).strip()
+    mark = "\t" if "\t" in line else (match[0] if (match := _SPREADSHEET_MARK.search(line)) else "")
+    if not mark:
+        line, mark = " ".join(line.split()), " "
+    cells = next(csv.reader([line[:4096]], delimiter=mark, skipinitialspace=True), [])
+    return [cell for cell in map(visible, cells) if cell]
+
+
+def _is_header(cells: list[str]) -> bool:
+    return len(cells) > 1 and all(tidy(cells[i]).lower() in _HEADER_WORDS[i] for i in (0, 1))
+
+
+def _entry(cells: list[str], source: str) -> Entry | Fault:
+    take = cells.pop() if len(cells) > 2 and _TAKE.fullmatch(cells[-1]) else ""
+    if not 2 <= len(cells) <= 3:
+        return Fault(source, f"expected “heard term [reading]” but found {len(cells)} column(s). Fix the line, or start it with #")
+    # The term keeps the width of its letters: that is the user's style. Half-width kana never is.
+    heard, term = map(whole_kana, cells[:2])
+    if fault := fault_in_term(term) or (None if heard.isdecimal() else fault_in_term(heard)):
+        return Fault(source, f"{fault}. Write “heard term [reading]”")
+    reading = parse_reading(cells[2]) if cells[2:] else ""
+    if reading is None:
+        return Fault(source, f"the reading “{cells[2]}” is not kana. If a word holds a space, put tabs between the columns")
+    return Entry(heard, term, reading, source, take)
+
+
+def format_entry(entry: Entry) -> str:
+    cells = [entry.heard, entry.term, entry.reading, entry.take]
+    return "\t".join('"' + cell.replace('"', '""') + '"' if '"' in cell else cell for cell in cells if cell)

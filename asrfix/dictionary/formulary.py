@@ -1,0 +1,41 @@
+"""Drug names as people say them, from the product names of a formulary."""
+
+import regex
+
+from asrfix.text.kana import KATAKANA, fold
+
+_BRACKETS = regex.compile(r"「[^」]*」|\([^()]*\)|〈[^〉]*〉|<[^>]*>|\[[^\]]*\]|【[^】]*】|“[^”]*”|[※*]")
+_STRENGTH = regex.compile(r"\d[\d.,]*\s*(?:mg|μg|g|mL|ml|L|%|単位|万|国際単位|IU|mEq|MBq|JAU|mmol).*")
+_FORM = regex.compile(
+    "(?:配合|徐放|腸溶|口腔|舌下|点滴|静注|筋注|皮下|点眼|点鼻|点耳|吸入|外用|内用|内服|経口|小児用|注射|注腸"
+    "|錠|散|細粒|顆粒|軟膏|眼軟膏|坐剤|坐薬|腟|膣|貼付|懸濁|水和物|原末|消毒|含嗽|エキス|注(?![入意])|[軟硬]?カプセル"
+    "|(?:ドライ)?シロップ|クリーム|ローション|テープ|パップ|パッチ|ゼリー|スプレー|エアゾール|トローチ"
+    "|チュアブル|タービュヘイラー|ディスカス|エリプタ|レスピマット|(?:ゲル|液|末|DS)(?![ァ-ヺー])).*"
+)
+# A name is its leading katakana, where that is long enough to be one.
+_KATAKANA_NAME = regex.compile(f"^(?:.*?酸|塩化|無水|[A-Za-z]+-)?([{KATAKANA}]{{3,}})(?![{KATAKANA}]|酸(?!塩))")
+_COUNTER_ION = regex.compile("(?<=.{4})(?:ナトリウム|カリウム|カルシウム|マグネシウム)$")
+_SALT_ACID = regex.compile("(?<=.{3})(?:マレイン|フマル|ベシル|メシル|トシル|クエン|コハク|リン|プロピオン|フランカルボン|パモ)酸.*")
+_KAMPO = regex.compile(r"(\p{Han}{2,}(?:湯|散|丸|飲))(?:料)?エキス")
+
+
+def has_strength(name: str) -> bool:
+    return _STRENGTH.search(fold(name), pos=2) is not None
+
+
+def spoken_names(product: str) -> list[str]:
+    """ユーロジン散１％ gives ユーロジン. A mixture gives each of its parts."""
+    name = _BRACKETS.sub("", fold(product)).strip()
+    if kampo := _KAMPO.search(name):
+        return [kampo[1]]
+    names = []
+    for part in _STRENGTH.sub("", name).split("・"):
+        part = regex.sub(r"^(?:注射用|点滴静注用|静注用|経口用|小児用)", "", part.strip())
+        form = _FORM.search(part, pos=2)
+        part = _SALT_ACID.sub("", part[: form.start()] if form else part)
+        if katakana := _KATAKANA_NAME.match(part):
+            part = _COUNTER_ION.sub("", katakana[1])
+        part = regex.sub(r"(?<=[^\x00-\x7f])[\x00-\x7f]+$", "", part)
+        if len(part) >= 2 and regex.search(r"\p{L}", part):
+            names.append(part)
+    return names

@@ -1,0 +1,119 @@
+"""Everything that one corrector knows: its terms, entries and protections, ready for matching."""
+
+import functools
+import hashlib
+from collections import defaultdict
+from collections.abc import Iterable, Iterator, Sequence
+from dataclasses import dataclass, field
+from pathlib import Path
+
+import ahocorasick
+import regex
+
+from asrfix.dictionary import bundled
+from asrfix.dictionary.dictfile import read_dictionary
+from asrfix.dictionary.entries import Entry, Term
+from asrfix.dictionary.termlist import read_terms
+from asrfix.errors import AsrfixError
+from asrfix.text.files import read_bytes
+from asrfix.text.kana import KATAKANA, fold
+
+_KATAKANA_WORD = regex.compile(f"[{KATAKANA}]{{3,}}")
+_KAMPO = regex.compile(r"\p{Han}{2,}(?:湯|散|丸|飲)")
+
+
+@dataclass(frozen=True)
+class Source:
+    """A loaded file, as notices and reports name it."""
+
+    name: str
+    digest: str
+    terms: Sequence[Term] = field(default=(), repr=False)
+    entries: Sequence[Entry] = field(default=(), repr=False)
+
+
+@dataclass(slots=True)
+class Listed:
+    """A term, gathered from every file that has it."""
+
+    text: str
+    source: str
+    offered: bool  # False for a bundled term under --only: it protects and is a rival, but is never written
+    readings: list[str] = field(default_factory=list)
+
+
+class Matcher:
+    """Finds every occurrence of many strings at once."""
+
+    def __init__(self, strings: Iterable[str]) -> None:
+        self._automaton = ahocorasick.Automaton(ahocorasick.STORE_LENGTH)
+        for string in strings:
+            self._automaton.add_word(string)
+        self._automaton.make_automaton()
+
+    def spans(self, text: str) -> Iterator[tuple[int, int]]:
+        for last, length in self._automaton.iter(text) if len(self._automaton) else ():
+            yield last + 1 - length, last + 1
+
+
+class Lexicon:
+    def __init__(self, sources: Sequence[Source], rivals: Sequence[Term] = ()) -> None:
+        """Where sources disagree, the earlier one names the term's spelling and origin."""
+        self.sources = list(sources)
+        self.terms: dict[str, Listed] = {}  # by folded text, as all matching is
+        self.entries: dict[str, list[Entry]] = defaultdict(list)  # by folded heard
+        self.protections: dict[str, Entry] = {}
+        for source in sources:
+            for term in source.terms:
+                self._list(term.text, term.reading, term.source, offered=True)
+            for entry in source.entries:
+                self._enter(entry)
+        for term in rivals:
+            self._list(term.text, term.reading, term.source, offered=False)
+        self.entries = dict(self.entries)
+        self.term_matcher = Matcher(self.terms)
+        self.entry_matcher = Matcher(self.entries)
+        self.protection_matcher = Matcher(self.protections)
+
+    def _list(self, text: str, reading: str, source: str, *, offered: bool) -> None:
+        listed = self.terms.get(fold(text)) or self.terms.setdefault(fold(text), Listed(text, source, offered))
+        if reading and reading not in listed.readings:
+            listed.readings.append(reading)
+
+    def _enter(self, entry: Entry) -> None:
+        if entry.protects:
+            self.protections.setdefault(fold(entry.heard), entry)
+            return
+        self._list(entry.term, entry.reading, entry.source, offered=True)
+        if entry.heard != entry.term:
+            self.entries[fold(entry.heard)].append(entry)
+
+
+def load_lexicon(
+    dictionaries: Sequence[Path] = (), terms: Sequence[Path] = (), *, only: bool = False, columns: Sequence[str] = ()
+) -> Lexicon:
+    sources = [Source(str(path), _digest([path]), entries=read_dictionary(path)) for path in dictionaries]
+    sources += [Source(str(path), _digest([path]), terms=read_terms(path, columns)) for path in terms]
+    if not only:
+        digest = _digest(sorted(bundled.FOLDER.glob("*/*.t??")))
+        return Lexicon([*sources, Source(bundled.NAME, digest, bundled.bundled_terms(), bundled.bundled_entries())])
+    if not sources:
+        raise AsrfixError("--only leaves nothing to correct with. Add --dict or --terms.")
+    return Lexicon(sources, rivals=bundled.bundled_terms())
+
+
+def _digest(paths: Sequence[Path]) -> str:
+    return hashlib.sha256(b"".join(map(read_bytes, paths))).hexdigest()[:12]
+
+
+@functools.cache
+def _known_not_drugs() -> frozenset[str]:
+    drugs = bundled.bundled_drugs()
+    others = (term.text for term in bundled.bundled_terms() if term.text not in drugs)
+    return frozenset(word for text in others for word in _KATAKANA_WORD.findall(text)) - drugs
+
+
+def drug_names_in(term: str) -> list[str]:
+    """The parts of a term that must be taken for drug names: all katakana not known to be something else."""
+    names = [word for word in _KATAKANA_WORD.findall(term) if word not in _known_not_drugs()]
+    return names or ([term] if _KAMPO.fullmatch(term) or term in bundled.bundled_drugs() else [])

@@ -1,0 +1,74 @@
+"""Changing a dictionary file: under a lock, atomically, and only ever by adding lines."""
+
+import contextlib
+from collections.abc import Iterator, Sequence
+from pathlib import Path
+
+from filelock import FileLock, Timeout
+
+from asrfix.dictionary.dictfile import BLOCK_BEGIN, BLOCK_END, HEADER, format_entry, parse_dictionary
+from asrfix.dictionary.entries import Entry
+from asrfix.errors import AsrfixError
+from asrfix.text.files import Splice, TextFile, decode, explained, read_text, write_atomically
+
+_LOCK_WAIT_S = 60
+
+
+def open_dictionary(path: Path) -> TextFile:
+    """The file as it is, or as a new one starts."""
+    return read_text(path) if path.exists() else decode(f"{HEADER}\n".encode(), str(path))
+
+
+def beside(path: Path, suffix: str) -> Path:
+    """A hidden file that goes with a dictionary, under whichever name the dictionary is reached."""
+    target = path.resolve()
+    return target.with_name(f".{target.name}.{suffix}")
+
+
+@contextlib.contextmanager
+def _locked(path: Path) -> Iterator[TextFile]:
+    # Excel and LibreOffice would overwrite the change when they next save, even where the system allows it.
+    if any(path.with_name(name).exists() for name in (f"~${path.name}", f".~lock.{path.name}#")):
+        raise AsrfixError(f"{path} is locked by Excel or another spreadsheet. Close it there and run this again.")
+    with explained(path, "write"):
+        try:
+            with FileLock(beside(path, "lock"), timeout=_LOCK_WAIT_S):
+                yield open_dictionary(path)
+        except Timeout as error:
+            raise AsrfixError(f"Another asrfix is still changing {path}. Try again.") from error
+
+
+def add_by_hand(path: Path, entry: Entry) -> bool:
+    """Append the entry. False if the file already has it."""
+    with _locked(path) as file:
+        present = parse_dictionary(file).checked().entries
+        if any(old.by_hand and (old.heard, old.term) == (entry.heard, entry.term) for old in present):
+            return False
+        if not file.can_hold(format_entry(entry)):
+            raise AsrfixError(cannot_hold(file, f"{entry.heard} {entry.term}"))
+        _insert(path, file, len(file.text), [format_entry(entry)])
+        return True
+
+
+def merge_mined(path: Path, entries: Sequence[Entry]) -> None:
+    """Add to the mined block what it lacks. Its old lines stay, so even one typed inside it is never lost."""
+    with _locked(path) as file:
+        dictionary = parse_dictionary(file).checked()
+        present = {format_entry(entry) for entry in dictionary.entries}
+        lines = [line for line in dict.fromkeys(map(format_entry, entries)) if line not in present]
+        if unfit := next((line for line in lines if not file.can_hold(line)), None):
+            raise AsrfixError(cannot_hold(file, unfit.split("\t")[1]))
+        if dictionary.block_end is None:
+            _insert(path, file, len(file.text), ["", BLOCK_BEGIN, *lines, BLOCK_END])
+        elif lines:
+            _insert(path, file, dictionary.block_end, lines)
+
+
+def cannot_hold(file: TextFile, text: str) -> str:
+    return f"{file.name} is saved as {file.encoding}, which cannot hold “{text}”. Save it as UTF-8."
+
+
+def _insert(path: Path, file: TextFile, at: int, lines: list[str]) -> None:
+    unfinished = at > 0 and file.text[at - 1] not in "\r\n"
+    added = file.newline * unfinished + "".join(line + file.newline for line in lines)
+    write_atomically(path, file.spliced([Splice(at, at, added)]))

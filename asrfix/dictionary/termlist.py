@@ -1,0 +1,146 @@
+"""Term lists as users keep them: plain text, spreadsheets, and the exports of IMEs and AmiVoice."""
+
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
+from pathlib import Path
+
+import regex
+
+from asrfix.dictionary.entries import Term, fault_in_term, parse_reading
+from asrfix.dictionary.formulary import has_strength, spoken_names
+from asrfix.errors import AsrfixError
+from asrfix.text.tables import Row, read_sheets, tidy
+
+_DRUG_HEADER = regex.compile("品名|成分名|一般名|販売名|商品名|製品名|医?薬品名称?|薬剤名称?")
+_TERM_HEADER = regex.compile("(?:医[療学])?用語名?|単語|語句|表記|名称|傷?病名|疾患名|正解|terms?|words?", regex.I)
+_READING_HEADER = regex.compile(".*(?:読み|よみ|ヨミ|ふりがな|フリガナ|かな|カナ).{0,5}|readings?|yomi|kana", regex.I)
+_PART_OF_SPEECH = regex.compile(".*(?:名詞|動詞|形容詞|副詞|人名|地名|短縮よみ|顔文字).*|姓|名|組織")
+_NOT_WORDS = ("短縮よみ", "顔文字", "抑制単語", "サジェストのみ")  # IME shortcuts: the reading is not how it is said
+# In a list typed by hand, each line may have its own separator before the reading.
+_TYPED_READING = regex.compile(r"(.+?)(?:\s*[,、]\s*|\s+)([ぁ-ゖァ-ヺー・]+)|(.+?)\s*\(([ぁ-ゖー]+)\)")
+_HEADER_WITHIN_ROWS = 20
+
+
+@dataclass(frozen=True)
+class _Layout:
+    terms: list[int]
+    reading: int | None
+    first_row: int = 0
+    formulary: bool = False
+
+
+def read_terms(path: Path, columns: Sequence[str] = ()) -> list[Term]:
+    """The list's terms in order, once each. `columns` names those to take, by header or by number from 1."""
+    sheets = [rows for rows in map(_content, read_sheets(path).values()) if rows]
+    headed = [(rows, layout) for rows in sheets if (layout := _by_header(rows, columns, path))]
+    tables = headed or [(rows, _by_content(rows, columns, path)) for rows in sheets]
+    terms: dict[tuple[str, str], Term] = {}
+    for rows, layout in tables:
+        for row in rows[layout.first_row :]:
+            is_repeated_header = layout.first_row and row.cells == rows[layout.first_row - 1].cells
+            for term in [] if is_repeated_header else _terms_in(row, layout, f"{path}:{row.line}"):
+                terms.setdefault((term.text, term.reading), term)
+    if not terms:
+        raise AsrfixError(f"{path} holds no terms. Write one a line, with its reading after a tab if you like.")
+    return list(terms.values())
+
+
+def _content(rows: list[Row]) -> list[Row]:
+    """The rows without comments, and without the empty columns that spreadsheets leave at either side."""
+    tidied = [Row(row.line, [tidy(cell) for cell in row.cells]) for row in rows]
+    kept = [row for row in tidied if any(row.cells) and not _is_comment(row.cells)]
+    used = sorted({i for row in kept for i, cell in enumerate(row.cells) if cell})
+    return [Row(line, [cells[i] if i < len(cells) else "" for i in used]) for line, cells in kept]
+
+
+def _is_comment(cells: list[str]) -> bool:
+    # A lone # heads a column of row numbers.
+    return cells[0].startswith(("#", "!")) and not (cells[0] == "#" and any(cells[1:]))
+
+
+def _by_header(rows: list[Row], columns: Sequence[str], path: Path) -> _Layout | None:
+    wanted = {tidy(name) for name in columns}
+    for at, (line, cells) in enumerate(rows[:_HEADER_WITHIN_ROWS]):
+        readings = [i for i, cell in enumerate(cells) if _READING_HEADER.fullmatch(cell)]
+        drugs = [i for i, cell in enumerate(cells) if _DRUG_HEADER.fullmatch(cell)]
+        known = sorted([i for i, cell in enumerate(cells) if _TERM_HEADER.fullmatch(cell)] + drugs)
+        if wanted and wanted <= set(cells):
+            terms = [i for i, cell in enumerate(cells) if cell in wanted]
+        elif not known or not _may_be_header(rows, at, readings):
+            continue
+        elif not wanted:
+            terms = known
+            if len(terms) > 1 and terms != drugs:
+                names = " or ".join(cells[i] for i in terms)
+                raise AsrfixError(f"{path}:{line}: the terms may be in {names}. Choose with --column.")
+        elif not (terms := _numbered(columns, len(cells))):
+            continue
+        # One column of readings cannot speak for two columns of terms.
+        reading = readings[0] if len(readings) == len(terms) == 1 and readings != terms else None
+        return _Layout(terms, reading, at + 1, formulary=set(terms) <= set(drugs))
+    return None
+
+
+def _may_be_header(rows: list[Row], at: int, readings: list[int]) -> bool:
+    """病名 is also a term. It heads a table only if it has no reading beside it and few rows lie above."""
+    cells = rows[at].cells
+    if len(cells) == 1:
+        return at <= 2
+    return bool(readings) or not any(parse_reading(cell) for cell in cells[:2])
+
+
+def _numbered(columns: Sequence[str], width: int) -> list[int]:
+    if all(name.isdecimal() and 1 <= int(name) <= width for name in columns):
+        return [int(name) - 1 for name in columns]
+    return []
+
+
+def _by_content(rows: list[Row], columns: Sequence[str], path: Path) -> _Layout:
+    width = len(rows[0].cells)
+
+    def mostly(column: int, test: regex.Pattern[str] | None = None) -> bool:
+        cells = [row.cells[column] for row in rows[:200] if column < width and row.cells[column]]
+        return 2 * sum(bool(test.fullmatch(cell) if test else parse_reading(cell)) for cell in cells) > len(cells)
+
+    if columns:
+        if not (terms := _numbered(columns, width)):
+            raise AsrfixError(f"{path} has no column {' or '.join(columns)}. Give --column a header or a number.")
+        readings = [i for i in range(width) if i not in terms and mostly(i)]
+        return _Layout(terms, readings[0] if len(readings) == len(terms) == 1 else None)
+    if width == 1:
+        return _Layout([0], None)
+    hiragana_first = mostly(0, regex.compile("[ぁ-ゖーヴ]+"))
+    if hiragana_first and (not mostly(1) or mostly(2, _PART_OF_SPEECH)):
+        return _Layout([1], 0)  # an IME's export
+    if mostly(1):
+        return _Layout([0], 1)
+    raise AsrfixError(
+        f"{path}:{rows[0].line}: cannot tell which column holds the terms, as the second is not readings in kana. "
+        "Choose with --column. If this is a dictionary, give it with --dict."
+    )
+
+
+def _terms_in(row: Row, layout: _Layout, source: str) -> Iterator[Term]:
+    if layout.reading == 0 and row.cells[2:] and row.cells[2] in _NOT_WORDS:
+        return
+    given = "" if layout.reading is None else row.cells[layout.reading]
+    for text in filter(None, (row.cells[i] for i in layout.terms)):
+        if layout.formulary or has_strength(text):
+            names = spoken_names(text)
+            if names != [text]:
+                yield from (Term(name, "", source) for name in names)
+                continue
+        if not given and (typed := _TYPED_READING.fullmatch(text)):
+            text, given = filter(None, typed.groups())
+        if fault := fault_in_term(text):
+            raise AsrfixError(f"{source}: {fault}.")
+        # AmiVoice puts // between the readings of one word.
+        for cell in given.split("//"):
+            reading = parse_reading(cell) if cell.strip("-") else ""
+            if reading is None:
+                raise AsrfixError(f"{source}: the reading “{cell}” is not kana. Fix it, or leave it out.")
+            yield Term(text, reading, source)
+
+
+def format_terms(terms: Sequence[Term]) -> str:
+    return "".join(f"{term.text}\t{term.reading}\n" if term.reading else f"{term.text}\n" for term in terms)

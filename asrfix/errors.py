@@ -1,0 +1,13 @@
+"""The errors that a user can cure."""
+
+
+class AsrfixError(Exception):
+    """A fault in the input or the set-up. The message names the cause and the cure."""
+
+
+class ModelUnavailableError(AsrfixError):
+    """A model is neither on this machine nor to be had from its hub."""
+
+
+def missing_extra(feature: str, extra: str) -> AsrfixError:
+    return AsrfixError(f'{feature} needs the "{extra}" extra. In the asrfix folder: pip install ".[{extra}]"')

@@ -1,0 +1,1 @@
+"""Learning a recogniser's mistakes by speaking terms to it."""

@@ -1,0 +1,1 @@
+"""Voices that speak text, and recognisers that write it down."""

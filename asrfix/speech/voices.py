@@ -1,0 +1,96 @@
+"""Synthetic voices: text in, waveform out."""
+
+import contextlib
+import importlib.util
+import logging
+import os
+import sys
+from collections.abc import Sequence
+from pathlib import Path
+from typing import Protocol
+
+from asrfix.errors import AsrfixError, ModelUnavailableError, missing_extra
+from asrfix.speech.audio import Audio, prepare
+
+log = logging.getLogger(__name__)
+
+TACOTRON2_MODEL = "tts_models/ja/kokoro/tacotron2-DDC"
+# Far below OpenJTalk's 16,384 bytes, because long runs of one kana crash it sooner.
+MAX_SPOKEN_CHARS = 200
+
+
+class Voice(Protocol):
+    name: str
+
+    def speak(self, text: str, speed: float = 1.0) -> Audio: ...
+
+
+class OpenJTalk:
+    name = "openjtalk"
+
+    def __init__(self) -> None:
+        # It prints notices when imported, and standard output is for results.
+        with contextlib.redirect_stdout(sys.stderr):
+            import pyopenjtalk
+
+        self._engine = pyopenjtalk
+
+    def speak(self, text: str, speed: float = 1.0, semitones: float = 0.0) -> Audio:
+        _check_length(text)
+        labels = self._engine.extract_fullcontext(text)
+        if not labels:
+            raise AsrfixError("the voice found nothing to say")
+        return prepare(*self._engine.synthesize(labels, speed, semitones))
+
+
+class Tacotron2:
+    """Coqui's Japanese Tacotron2, or the checkpoint in the folder that ASRFIX_TACOTRON2 names."""
+
+    name = "tacotron2"
+    # A decoder that misses its stop token babbles up to this cap, so it follows the text's length.
+    _DECODER_STEPS_PER_CHAR = 20
+
+    def __init__(self) -> None:
+        try:
+            from TTS.api import TTS
+        except ImportError as error:
+            raise missing_extra("The Tacotron2 voice", "tacotron2") from error
+        folder = os.environ.get("ASRFIX_TACOTRON2")
+        try:
+            with contextlib.redirect_stdout(sys.stderr):
+                if folder:
+                    weights, config = Path(folder, "model.pth"), Path(folder, "config.json")
+                    self._tts = TTS(model_path=str(weights), config_path=str(config))
+                else:
+                    self._tts = TTS(TACOTRON2_MODEL)
+        except Exception as error:  # Coqui passes on whatever its download or its loader raised.
+            raise ModelUnavailableError(
+                f"The Tacotron2 weights ({folder or TACOTRON2_MODEL}) could not be loaded. Check the network, "
+                "set ASRFIX_TACOTRON2 to a folder with model.pth and config.json, or use --voice openjtalk."
+            ) from error
+
+    def speak(self, text: str, speed: float = 1.0) -> Audio:
+        _check_length(text)
+        synthesizer = self._tts.synthesizer
+        synthesizer.tts_model.decoder.max_decoder_steps = self._DECODER_STEPS_PER_CHAR * len(text)
+        waveform = self._tts.tts(text.removesuffix("。") + "。", split_sentences=False)
+        # Tacotron2 has no control of speed, so the clip is played faster or slower.
+        return prepare(waveform, synthesizer.output_sample_rate * speed)
+
+
+def _check_length(text: str) -> None:
+    if len(text) > MAX_SPOKEN_CHARS:
+        raise AsrfixError(f"a voice speaks at most {MAX_SPOKEN_CHARS} characters at once")
+
+
+def load_voices(names: Sequence[str] = ()) -> list[Voice]:
+    """The named voices, or else every installed voice whose weights can be had."""
+    if names:
+        return [Tacotron2() if name == Tacotron2.name else OpenJTalk() for name in dict.fromkeys(names)]
+    voices: list[Voice] = [OpenJTalk()]
+    if importlib.util.find_spec("TTS"):
+        try:
+            voices.append(Tacotron2())
+        except AsrfixError as error:
+            log.warning("Skipping Tacotron2. %s", error)
+    return voices

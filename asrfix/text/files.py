@@ -1,0 +1,146 @@
+"""Text files as users save them: read whole, changed in place byte for byte, written atomically."""
+
+import codecs
+import contextlib
+import errno
+import os
+import secrets
+import shutil
+from collections.abc import Iterable, Iterator
+from dataclasses import dataclass
+from pathlib import Path
+from typing import BinaryIO, NamedTuple
+
+import charset_normalizer
+import regex
+
+from asrfix.errors import AsrfixError
+
+MAX_FILE_BYTES = 200_000_000
+MAX_LINE_CHARS = 500_000
+_BOMS = {codecs.BOM_UTF8: "utf_8", codecs.BOM_UTF16_LE: "utf_16_le", codecs.BOM_UTF16_BE: "utf_16_be"}
+_ENCODINGS = ["utf_8", "cp932", "utf_16"]
+_NOT_TEXT = regex.compile(r"[\x00-\x08\x0e-\x19\x1b]")
+_LINE = regex.compile(r"([^\r\n]*)(?:\r\n|\r|\n)|([^\r\n]+)")
+
+
+class Splice(NamedTuple):
+    """New text for the half-open range [start, end) of code points."""
+
+    start: int
+    end: int
+    text: str
+
+
+def spliced(text: str, splices: Iterable[Splice]) -> str:
+    """The text with the splices made. They must not overlap."""
+    parts, at = [], 0
+    for start, end, new in sorted(splices):
+        parts += [text[at:start], new]
+        at = end
+    return "".join([*parts, text[at:]])
+
+
+def line_spans(text: str) -> Iterator[tuple[int, int]]:
+    """Where each line lies, without its ending. Only CR and LF end a line."""
+    return (match.span(match.lastindex or 0) for match in _LINE.finditer(text))
+
+
+def lines_of(text: str) -> list[str]:
+    return [text[start:end] for start, end in line_spans(text)]
+
+
+@dataclass(frozen=True)
+class TextFile:
+    name: str
+    data: bytes
+    text: str
+    encoding: str
+    bom: bytes = b""
+
+    @property
+    def newline(self) -> str:
+        ending = regex.search(r"\r\n|\r|\n", self.text)
+        return ending[0] if ending else "\n"
+
+    def can_hold(self, text: str) -> bool:
+        return text.encode(self.encoding, "replace").decode(self.encoding) == text
+
+    def spliced(self, splices: Iterable[Splice]) -> bytes:
+        """The file with the splices made in its bytes, since CP932 does not survive decoding and encoding."""
+        parts, at, offset = [self.bom], 0, len(self.bom)
+        for start, end, new in sorted(splices):
+            kept = len(self.text[at:start].encode(self.encoding))
+            parts += [self.data[offset : offset + kept], new.encode(self.encoding)]
+            offset += kept + len(self.text[start:end].encode(self.encoding))
+            at = end
+        return b"".join([*parts, self.data[offset:]])
+
+
+def decode(data: bytes, name: str) -> TextFile:
+    match = charset_normalizer.from_bytes(
+        data, cp_isolation=_ENCODINGS, threshold=1.0, preemptive_behaviour=False
+    ).best()
+    if match is None or _NOT_TEXT.search(str(match)):
+        raise AsrfixError(f"{name} is not text in UTF-8, CP932 or UTF-16. If it is text, save it as UTF-8.")
+    bom = next((bom for bom in _BOMS if data.startswith(bom)), b"")
+    return TextFile(name, data, str(match), _BOMS.get(bom, match.encoding), bom)
+
+
+@contextlib.contextmanager
+def explained(path: Path | str, verb: str) -> Iterator[None]:
+    """Turn the system's refusal to read or write into a message with a cure."""
+    try:
+        yield
+    except BrokenPipeError:
+        raise
+    except OSError as error:
+        cures = {
+            errno.ENOENT: "there is no such file or folder. Check the name",
+            errno.EACCES: "access is denied. If Excel or another program has it locked, close it there",
+            errno.ENOSPC: "the disk is full. Free some space",
+            errno.EISDIR: "it is a folder. Name a file",
+        }
+        raise AsrfixError(f"Cannot {verb} {path}: {cures.get(error.errno or 0, error.strerror)}.") from error
+
+
+def read_bytes(path: Path) -> bytes:
+    with explained(path, "read"):
+        if path.stat().st_size > MAX_FILE_BYTES:
+            raise AsrfixError(f"{path} is over the limit of {MAX_FILE_BYTES // 10**6} MB. Split it.")
+        return path.read_bytes()
+
+
+def read_text(path: Path) -> TextFile:
+    return decode(read_bytes(path), str(path))
+
+
+@contextlib.contextmanager
+def replacing(path: Path, *, private: bool = False, like: Path | None = None) -> Iterator[BinaryIO]:
+    """A stream whose bytes become the file all at once, or not at all.
+
+    A private file is its owner's alone. Any other keeps its permissions, or is no more open than `like`.
+    """
+    with explained(path, "write"):
+        if path.exists() and not path.is_file():  # a device or a pipe cannot be replaced
+            with path.open("wb") as stream:
+                yield stream
+            return
+        target = path.resolve()
+        scratch = target.with_name(f".{secrets.token_hex(6)}.asrfix-tmp")
+        mode = 0o600 if private else (like.stat().st_mode & 0o666 | 0o600) if like else 0o666
+        try:
+            with open(scratch, "xb", opener=lambda name, flags: os.open(name, flags, mode)) as stream:
+                if target.exists() and not private:
+                    shutil.copymode(target, scratch)
+                yield stream
+                stream.flush()
+                os.fsync(stream.fileno())
+            scratch.replace(target)
+        finally:
+            scratch.unlink(missing_ok=True)
+
+
+def write_atomically(path: Path, data: bytes, *, private: bool = False) -> None:
+    with replacing(path, private=private) as stream:
+        stream.write(data)

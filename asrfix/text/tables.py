@@ -1,0 +1,82 @@
+"""Rows of a spreadsheet or of delimited text, as people save them."""
+
+import csv
+import io
+import zipfile
+from pathlib import Path
+from typing import NamedTuple
+
+import regex
+
+from asrfix.errors import AsrfixError
+from asrfix.text.files import decode, lines_of, read_bytes
+from asrfix.text.kana import fold
+
+_SPLIT_KANA = regex.compile(r"[\uff61-\uff9f]+|\p{L}[\u3099\u309a]")
+_WIDE_ASCII = regex.compile(r"[\uff01-\uff5e]+")
+_INVISIBLE = regex.compile(r"[\p{Cf}\x1a]")
+_ZIP_MAGIC = b"PK\x03\x04"
+
+
+class Row(NamedTuple):
+    line: int
+    cells: list[str]
+
+
+def tidy(cell: str) -> str:
+    """A cell in ordinary widths, without padding and invisible characters."""
+    return _WIDE_ASCII.sub(lambda match: fold(match[0]), whole_kana(visible(cell)))
+
+
+def whole_kana(cell: str) -> str:
+    """The cell with each kana full-width and joined to its voicing mark."""
+    return _SPLIT_KANA.sub(lambda match: fold(match[0]), cell)
+
+
+def visible(cell: str) -> str:
+    return _INVISIBLE.sub("", cell).strip()
+
+
+def delimiter_of(text: str) -> str:
+    """The separator that most lines have, or the one that Excel's `sep=` line names."""
+    if named := regex.match(r'"?sep=(.)', text):
+        return named[1]
+    lines = [regex.sub(r'"[^"]*"', "", line) for line in lines_of(text[:65536])]
+    lines = [line for line in lines if not line.startswith(("#", "!"))]
+    return max("\t,;|", key=lambda mark: sum(mark in line for line in lines))
+
+
+def read_sheets(path: Path) -> dict[str, list[Row]]:
+    """The rows of each sheet that hold anything. A text file is one sheet with no name."""
+    data = read_bytes(path)
+    sheets = _workbook_rows(data, path) if data.startswith(_ZIP_MAGIC) else {"": _text_rows(data, path)}
+    return {
+        name: [row for row in rows if any(cell.strip() for cell in row.cells)] for name, rows in sheets.items()
+    }
+
+
+def _text_rows(data: bytes, path: Path) -> list[Row]:
+    text = decode(data, str(path)).text
+    reader = csv.reader(io.StringIO(text, newline=""), delimiter=delimiter_of(text), skipinitialspace=True)
+    try:
+        rows = [Row(reader.line_num, cells) for cells in reader]
+    except csv.Error as error:
+        raise AsrfixError(f"{path}:{reader.line_num}: {error}. Look for a quote that is not closed.") from error
+    return rows[1:] if regex.match(r'"?sep=', text) else rows
+
+
+def _workbook_rows(data: bytes, path: Path) -> dict[str, list[Row]]:
+    import openpyxl
+
+    try:
+        workbook = openpyxl.load_workbook(io.BytesIO(data), data_only=True)
+    except (zipfile.BadZipFile, KeyError, ValueError, OSError, SyntaxError) as error:
+        raise AsrfixError(f"{path} is not a whole XLSX workbook. Save it again from Excel.") from error
+    return {
+        sheet.title: [
+            Row(number, ["" if value is None else str(value) for value in values])
+            for number, values in enumerate(sheet.iter_rows(values_only=True), 1)
+        ]
+        for sheet in workbook.worksheets
+        if sheet.sheet_state == "visible"
+    }

@@ -1,0 +1,67 @@
+"""What general Japanese dictionaries know of a string."""
+
+import functools
+import math
+import threading
+from dataclasses import dataclass
+
+import sudachipy
+import wordfreq
+
+from asrfix.text.words import split_words
+
+_lock = threading.Lock()
+
+
+@dataclass(frozen=True, slots=True)
+class Standing:
+    is_word: bool  # SudachiDict lists it as an ordinary word
+    is_proper_noun: bool
+    is_personal_name: bool
+    normal_forms: frozenset[str]  # equal for spellings of one word, such as けいれん and 痙攣
+
+
+@functools.cache
+def sudachi() -> sudachipy.Dictionary:
+    return sudachipy.Dictionary()
+
+
+def standing(text: str) -> Standing:
+    with _lock:
+        entries = [(entry.part_of_speech(), entry.normalized_form()) for entry in sudachi().lookup(text)]
+    return Standing(
+        is_word=any(pos[1] != "固有名詞" for pos, _ in entries),
+        is_proper_noun=any(pos[1] == "固有名詞" for pos, _ in entries),
+        is_personal_name=any(pos[2] == "人名" for pos, _ in entries),
+        normal_forms=frozenset(form for _, form in entries),
+    )
+
+
+def is_ordinary(text: str) -> bool:
+    """Whether right text might hold this: a word or a name, or a phrase of common words such as 胃は or 感じて."""
+    words = split_words(text)
+    if standing(text).normal_forms or (len(words) == 1 and words[0].known):
+        return True
+    return any(word.pos in ("助詞", "助動詞") for word in words) and len(words) < 4
+
+
+def normal_form(text: str) -> str:
+    """The text with each word in its standard spelling."""
+    with _lock:
+        return "".join(word.normalized_form() for word in _tokenizer().tokenize(text))
+
+
+@functools.cache
+def _tokenizer() -> sudachipy.Tokenizer:
+    return sudachi().tokenizer()
+
+
+@functools.cache
+def _frequencies() -> dict[str, float]:
+    return wordfreq.get_frequency_dict("ja")
+
+
+def zipf(word: str) -> float:
+    """log10 of a word's uses in a billion words of general text: 3 is once in a million, 0 is unseen."""
+    frequency = _frequencies().get(word.lower())
+    return math.log10(frequency) + 9 if frequency else 0.0
