@@ -11,3 +11,8 @@ class ModelUnavailableError(AsrfixError):
 
 def missing_extra(feature: str, extra: str) -> AsrfixError:
     return AsrfixError(f'{feature} needs the "{extra}" extra. In the asrfix folder: pip install ".[{extra}]"')
+
+
+def in_file(name: object, error: AsrfixError) -> AsrfixError:
+    """The error, naming the file if it does not yet."""
+    return error if str(name) in str(error) else AsrfixError(f"{name}: {error}")

@@ -42,9 +42,7 @@ def _snapshot(name: str, *, offline: bool) -> Path | None:
 
     for weights in _WEIGHTS:
         try:
-            folder = Path(
-                snapshot_download(name, allow_patterns=_SETTINGS + weights, local_files_only=offline)
-            )
+            folder = Path(snapshot_download(name, allow_patterns=_SETTINGS + weights, local_files_only=offline))
         except Exception as error:  # The hub client's errors share no base class with its HTTP library's.
             log.debug("No snapshot of %s: %s", name, error)
             return None

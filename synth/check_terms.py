@@ -1,7 +1,7 @@
 """Two lists to review, from SudachiDict.
 
-    python synth/check_terms.py readings     # terms that SudachiDict reads otherwise
-    python synth/check_terms.py missing      # SudachiDict's nouns that the clinical sentences use and no list has
+python synth/check_terms.py readings     # terms that SudachiDict reads otherwise
+python synth/check_terms.py missing      # SudachiDict's nouns that the clinical sentences use and no list has
 """
 
 import sys

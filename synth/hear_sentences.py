@@ -1,6 +1,6 @@
 """Speak a sample of sentences/ and record what Whisper hears. Resumes where it stopped.
 
-    python synth/hear_sentences.py [WORKERS]
+python synth/hear_sentences.py [WORKERS]
 """
 
 import json

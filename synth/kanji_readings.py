@@ -1,6 +1,6 @@
 """Derive each kanji's readings, and how usual they are, from SudachiDict's words.
 
-    python synth/kanji_readings.py
+python synth/kanji_readings.py
 """
 
 import math

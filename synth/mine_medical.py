@@ -1,6 +1,6 @@
 """Mine the bundled term lists as `asrfix build-dict` does, then learn the costs of confusions. Resumes.
 
-    python synth/mine_medical.py
+python synth/mine_medical.py
 """
 
 import json

@@ -1,6 +1,6 @@
 """Join sentences/ and heard.jsonl into the examples that ship.
 
-    python synth/pack_examples.py
+python synth/pack_examples.py
 """
 
 import json
@@ -25,7 +25,9 @@ def split_like(heard: str, lines: list[str]) -> list[str]:
     first, second = map(spoken_part, lines)
 
     def misfit(at: int) -> int:
-        return Levenshtein.distance(spoken_part(heard[:at]), first) + Levenshtein.distance(spoken_part(heard[at:]), second)
+        return Levenshtein.distance(spoken_part(heard[:at]), first) + Levenshtein.distance(
+            spoken_part(heard[at:]), second
+        )
 
     cut = min(reversed(range(len(heard) + 1)), key=misfit)
     return [heard[:cut].strip(), heard[cut:].strip()]

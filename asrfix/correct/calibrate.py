@@ -51,7 +51,7 @@ class _Trial:
     contenders: list[Contender]
 
 
-def calibrate(lm: MaskedLM, examples: Sequence[Example], limits: Limits = Limits()) -> Calibration:  # noqa: B008 (frozen)
+def calibrate(lm: MaskedLM, examples: Sequence[Example], limits: Limits = Limits()) -> Calibration:
     progress = tqdm(lessons_from(examples), "Calibrating 1/3, finding candidates", len(examples), mininterval=1)
     lessons = [lesson for group in progress for lesson in group]
     log.info("Calibrating 2/3, fitting the trees.")
@@ -98,7 +98,9 @@ def _figures(trials: Sequence[_Trial], confidences: dict[Contender, float], thre
         if max(own, default=0) >= threshold:
             verdicts = decide(trial.rehearsal.setting, trial.contenders, own, policy)
             labels = [trial.rehearsal.line.labels[v.hopeful.row] for v in verdicts if v.action == "apply"]
-            tally.update({f"{kind} changed": bool(labels), f"{kind} edits": len(labels), f"{kind} wrong": labels.count(False)})
+            tally.update(
+                {f"{kind} changed": bool(labels), f"{kind} edits": len(labels), f"{kind} wrong": labels.count(False)}
+            )
     return {
         "clinical_lines_changed": tally["clinical changed"] / max(1, tally["clinical lines"]),
         "everyday_lines_changed": tally["everyday changed"] / max(1, tally["everyday lines"]),

@@ -4,12 +4,12 @@ import functools
 from collections import defaultdict
 from collections.abc import Iterable
 from dataclasses import dataclass
-from os.path import commonprefix
 from typing import NamedTuple
 
 import numpy as np
 import regex
 from numpy.typing import NDArray
+from rapidfuzz.distance import Levenshtein, Postfix, Prefix
 
 from asrfix.correct.costs import Costs, learnt_costs
 from asrfix.correct.soundindex import SoundIndex
@@ -72,6 +72,13 @@ class Candidate:
     def changed(self) -> tuple[int, int]:
         return self.start + self.shared[0], self.end - self.shared[1]
 
+    @functools.cached_property
+    def changes(self) -> list[tuple[int, int]]:
+        """The parts of `changed` that really differ. 細胞 in 規定細胞上皮種 does not."""
+        first = self.changed[0]
+        steps = Levenshtein.opcodes(self.removed, self.added)
+        return [(first + step.src_start, first + step.src_end) for step in steps if step.tag != "equal"]
+
     @property
     def removed(self) -> str:
         return self.heard[self.shared[0] : len(self.heard) - self.shared[1]]
@@ -92,8 +99,8 @@ class Candidate:
 
 
 def shared_ends(heard: str, term: str) -> tuple[int, int]:
-    prefix = len(commonprefix([heard, term]))
-    return prefix, len(commonprefix([heard[prefix:][::-1], term[prefix:][::-1]]))
+    prefix = Prefix.similarity(heard, term)
+    return prefix, Postfix.similarity(heard[prefix:], term[prefix:])
 
 
 class Found(NamedTuple):
@@ -134,9 +141,9 @@ class Finder:
                 for entry in [entry for entry in entries if entry.by_hand] or entries:
                     by_entry.setdefault((start, end, self._place[fold(entry.term)]), entry)
         keys = list(by_sound | by_entry)
-        start, end, term = np.array(keys, np.int32).reshape(-1, 3).T
+        starts, ends, terms = np.array(keys, np.int32).reshape(-1, 3).T
         cost = np.array([by_sound.get(key, _UNHEARD_COST) for key in keys], np.float32)
-        return Found(start, end, term, cost, [by_entry.get(key) for key in keys])
+        return Found(starts, ends, terms, cost, [by_entry.get(key) for key in keys])
 
     def candidate(self, sentence: Sentence, found: Found, i: int) -> Candidate:
         start, end = int(found.start[i]), int(found.end[i])
@@ -149,7 +156,8 @@ class Finder:
         is_edge[[match.start() for match in _INSIDE_COMPOUND.finditer(sentence.text)]] = True
         matches = self._index.search(arcs(sentence.text, sentence.words), is_edge)
         sizes = self._first_homophone[matches.key + 1] - self._first_homophone[matches.key]
-        start, end, key, cost = (np.repeat(column, sizes) for column in matches)
+        start, end, key = (np.repeat(column, sizes) for column in matches[:3])
+        cost = np.repeat(matches.cost, sizes)
         term = self._homophones[self._first_homophone[key] + _places_in_runs(sizes)]
         reach = np.zeros(len(is_edge), np.int32)  # the furthest end of a listed term that covers each place
         for term_start, term_end in sentence.terms:

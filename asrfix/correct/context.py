@@ -51,7 +51,13 @@ def settings_of(scans: Sequence[Scan]) -> list[Setting]:
 def context_evidence(setting: Setting, hopefuls: Sequence[Hopeful], usage: Usage) -> Table:
     """One row for each hopeful, with the columns that NAMES lists."""
     rows = [
-        [*h.evidence, odds(h.promise), *_overlapping(h, setting.scan), *_nearby(h, setting), *_in_draft(h, setting.scan, usage)]
+        [
+            *h.evidence,
+            odds(h.promise),
+            *_overlapping(h, setting.scan),
+            *_nearby(h, setting),
+            *_in_draft(h, setting.scan, usage),
+        ]
         for h in hopefuls
     ]
     return np.array(rows, np.float32).reshape(len(hopefuls), len(NAMES))

@@ -1,5 +1,6 @@
 """The corrector: find candidates, weigh them, decide, apply."""
 
+import copy
 import dataclasses
 import logging
 import os
@@ -10,13 +11,14 @@ from pathlib import Path
 
 from filelock import FileLock
 
+from asrfix import __version__
 from asrfix.correct.calibration import Calibration, find_calibration, own_calibration_file
 from asrfix.correct.candidates import Finder, Sentence
 from asrfix.correct.context import Setting, context_evidence
 from asrfix.correct.decision import DEFAULT_TOP_K, Policy, Verdict, decide
 from asrfix.correct.evidence import local_evidence
 from asrfix.correct.examples import right_text, shipped_examples
-from asrfix.correct.flow import Flow
+from asrfix.correct.flow import LINES_PER_BATCH, Flow
 from asrfix.correct.lm import MaskedLM
 from asrfix.correct.scan import Scan, screened
 from asrfix.correct.trees import chance
@@ -29,7 +31,6 @@ from asrfix.text.files import line_spans
 log = logging.getLogger(__name__)
 
 PathLike = str | os.PathLike[str]
-LINES_PER_BATCH = 32
 
 
 class Corrector:
@@ -39,7 +40,7 @@ class Corrector:
         self,
         lexicon: Lexicon,
         lm: MaskedLM,
-        calibration: Calibration,
+        calibration: Calibration | None = None,
         *,
         top_k: int = DEFAULT_TOP_K,
         threshold: float | None = None,
@@ -48,6 +49,7 @@ class Corrector:
     ) -> None:
         if top_k < 1 or not (threshold is None or 0 <= threshold <= 1):
             raise AsrfixError("top_k must be at least 1, and threshold must lie between 0 and 1.")
+        calibration = calibration or calibration_for(lm)
         self.lexicon, self.lm, self.calibration = lexicon, lm, calibration
         self._finder = Finder(lexicon, right_text(shipped_examples()))
         self._explain = explain
@@ -78,8 +80,13 @@ class Corrector:
         """
         lexicon = load_lexicon(_paths(dictionaries), _paths(terms), only=only, columns=columns)
         model = MaskedLM(lm, device)
-        calibration = calibration_for(model)
-        return cls(lexicon, model, calibration, top_k=top_k, threshold=threshold, suggest_only=suggest_only, explain=explain)
+        return cls(lexicon, model, top_k=top_k, threshold=threshold, suggest_only=suggest_only, explain=explain)
+
+    def with_threshold(self, threshold: float) -> "Corrector":
+        """The same corrector, sharing its models, with another threshold."""
+        other = copy.copy(self)
+        other.policy = dataclasses.replace(self.policy, threshold=threshold)
+        return other
 
     def correct(self, text: str) -> Result:
         """Neighbouring lines of the text are context for each other, and a blank line ends the context."""
@@ -90,21 +97,21 @@ class Corrector:
         remaining = iter(texts)
         while batch := list(islice(remaining, LINES_PER_BATCH)):
             spans = [list(line_spans(text)) for text in batch]
-            lines = (line for text, own in zip(batch, spans, strict=True) for line in [*(text[a:b] for a, b in own), ""])
+            lines = (
+                line for text, own in zip(batch, spans, strict=True) for line in [*(text[a:b] for a, b in own), ""]
+            )
             results = self.correct_lines(lines)
             for text, own in zip(batch, spans, strict=True):
                 yield _joined(text, own, list(islice(results, len(own) + 1))[:-1])
 
     def correct_lines(self, lines: Iterable[str]) -> Iterator[Result]:
         """A result for each line of a document of any length. A blank line ends the context."""
-        flow = self.flow()
+        flow, context = self.flow(), 0
         for line in lines:
-            if not line.strip():
-                flow.end_context()
-            flow.add(line)
-            if len(flow) >= LINES_PER_BATCH:
-                yield from flow.take(hold_back=True)
-        yield from flow.take()
+            context += not line.strip()
+            flow.add(line, context)
+            yield from flow.take_batch()
+        yield from flow.take_all()
 
     def conversation(self) -> "Conversation":
         return Conversation(self.flow())
@@ -160,8 +167,17 @@ class Conversation:
         spans = list(line_spans(utterance))
         with self._lock:
             for start, end in spans:
-                self._flow.add(utterance[start:end])
-            return _joined(utterance, spans, self._flow.take())
+                self._flow.add(utterance[start:end], context=0)
+            return _joined(utterance, spans, self._flow.take_all())
+
+
+def versions_of(lexicon: Lexicon, lm: MaskedLM) -> dict[str, str]:
+    """What a report records about how its edits were made."""
+    return {
+        "asrfix": __version__,
+        "model": f"{lm.name}@{lm.fingerprint}",
+        "dictionaries": " ".join(f"{source.name}@{source.digest}" for source in lexicon.sources),
+    }
 
 
 def calibration_for(lm: MaskedLM) -> Calibration:

@@ -42,7 +42,7 @@ def count_confusions(entries: Iterable[Entry]) -> Counter[str]:
             continue
         said = sounds(entry.reading)
         heard, padded = nearest_sounds(entry.heard, said), NOTHING + said
-        for tag, i, i_end, j, j_end in Levenshtein.opcodes(said, heard):
+        for tag, i, i_end, j, j_end in Levenshtein.opcodes(said, heard).as_list():
             for step in range(max(i_end - i, j_end - j)):
                 # Of a doubled vowel it is the second that is lost or added, wherever the alignment put it.
                 if tag == "insert":
@@ -63,7 +63,7 @@ def _prior() -> NDArray[np.float64]:
     is_vowel = np.array([symbol in VOWELS for symbol in SYMBOLS])
     odds = np.where(is_vowel[:, None] == is_vowel[None, :], 0.004, 0.0002)
     odds[:, nothing], odds[nothing, :] = 0.008, 0.002
-    for a, b in _ALIKE.split():
+    for a, b in map(list, _ALIKE.split()):
         odds[at(a), at(b)] = odds[at(b), at(a)] = 0.03
     for weak in "NQyhwr":
         odds[at(weak), nothing], odds[nothing, at(weak)] = 0.05, 0.01
@@ -87,7 +87,7 @@ def costs_from(counts: Mapping[str, int]) -> Costs:
     cost = (-np.log(odds) / _NATS_PER_UNIT).clip(0.1).astype(np.float32)
     cost[:, range(size), range(size)] = 0
     # A long vowel that spans two characters reaches the search as ou or ei.
-    for vowel, spelling in ("ou", "ei"):
+    for vowel, spelling in (("o", "u"), ("e", "i")):
         cost[SYMBOLS.index(vowel), SYMBOLS.index(vowel), SYMBOLS.index(spelling)] = 0
     return Costs(cost, cost[:, :, nothing].copy(), cost[:, nothing, :].copy())
 

@@ -34,7 +34,9 @@ class Verdict:
     contender: Contender | None = None
 
 
-def decide(setting: Setting, contenders: Sequence[Contender], confidences: Sequence[float], policy: Policy) -> list[Verdict]:
+def decide(
+    setting: Setting, contenders: Sequence[Contender], confidences: Sequence[float], policy: Policy
+) -> list[Verdict]:
     """A verdict for each dictionary entry that matched, and for each candidate by sound that was weighed."""
     verdicts = [_alone(c, confidence, policy) for c, confidence in zip(contenders, confidences, strict=True)]
     for verdict in [verdict for verdict in verdicts if verdict.action == "apply"]:
@@ -71,7 +73,9 @@ def _alone(contender: Contender, confidence: float, policy: Policy) -> Verdict:
         return Verdict(hopeful, action, confidence, reason, contender)
 
     if contender.as_heard is None:
-        return verdict("keep", "it is unlikely here" if confidence < _LEAST_SUGGESTED else "another candidate is better")
+        return verdict(
+            "keep", "it is unlikely here" if confidence < _LEAST_SUGGESTED else "another candidate is better"
+        )
     if contender.as_heard.is_within(policy.top_k):
         confidence = 0.0
         return verdict("keep", f"vetoed: {candidate.heard} is in the language model's top {policy.top_k}")

@@ -8,7 +8,7 @@ from numpy.typing import NDArray
 from rapidfuzz.distance import Levenshtein
 
 from asrfix.correct.candidates import Finder, Found, Sentence, shared_ends
-from asrfix.text.vocabulary import standing, zipf
+from asrfix.text.vocabulary import long_words, standing, zipf
 
 Table = NDArray[np.float32]
 
@@ -21,7 +21,7 @@ _SPAN = (
     "heard_chars starts_word ends_word script_before script_after kanji katakana hiragana latin "
     "words lone_kanji unknown_words particles proper_nouns names least_zipf most_zipf surprise "
     "pos_first pos_last pos_before pos_after zipf_before zipf_after compound_before compound_after "
-    "listed_before listed_after heard_zipf is_word is_proper_noun"
+    "listed_before listed_after heard_zipf is_word is_proper_noun cut_word_chars long_word_share longest_word"
 )
 _PAIR = "term_chars term_kanji term_zipf same_start same_end char_distance shared_chars removed_zipf removed_is_word"
 _USAGE = (
@@ -121,6 +121,7 @@ class _Layout:
         labels = [word.sub_pos if word.sub_pos in _POS else word.pos for word in words]
         self._pos = [*(_POS.index(label) if label in _POS else len(_POS) for label in labels), len(_POS)]
         self.is_lone_kanji = [len(word.text) == 1 and self._scripts[word.start] == _KANJI for word in words]
+        self._long_words = long_words(sentence.text)
         self._term_starts = {start for start, _ in sentence.terms}
         self._term_ends = {end for _, end in sentence.terms}
 
@@ -130,6 +131,7 @@ class _Layout:
         words, zipfs = sentence.words[first : last + 1], self._zipf[first : last + 1]
         heard = sentence.text[start:end]
         known = standing(heard)
+        met = [(a, b) for a, b in self._long_words if a < end and start < b]
         return (
             end - start,
             sentence.is_boundary[start],
@@ -159,6 +161,9 @@ class _Layout:
             zipf(heard),
             known.is_word,
             known.is_proper_noun,
+            max((b - a for a, b in met if a < start or end < b), default=0),
+            sum(min(b, end) - max(a, start) for a, b in met) / (end - start),
+            max((b - a for a, b in met), default=0),
         )
 
     def _compound_length(self, at: int, step: int) -> int:

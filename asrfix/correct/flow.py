@@ -1,10 +1,10 @@
 """Lines passing through a corrector in order, each with its neighbours as context."""
 
 import dataclasses
-from collections import deque
-from collections.abc import Callable, Sequence
+from collections import OrderedDict
+from collections.abc import Callable, Hashable, Sequence
 from dataclasses import dataclass
-from itertools import groupby, islice
+from itertools import islice
 
 from asrfix.correct.context import SENTENCES_AFTER, SENTENCES_BEFORE, Setting, settings_of
 from asrfix.correct.scan import Scan
@@ -13,13 +13,17 @@ from asrfix.text.edits import Edit, Result, in_order
 from asrfix.text.files import MAX_LINE_CHARS
 from asrfix.text.pieces import Piece, pieces_of
 
+LINES_PER_BATCH = 64
+_LOOKAHEAD_LINES = 16  # how far on a line's following neighbours may lie, where calls are interleaved
+_CONTEXTS_KEPT = 200
+
 
 @dataclass(frozen=True)
 class _Line:
     text: str
     pieces: list[Piece]
     scans: list[Scan]
-    context: int  # lines with the same number are neighbours
+    context: Hashable
 
 
 class Flow:
@@ -28,34 +32,43 @@ class Flow:
     def __init__(self, scan: Callable[[str], Scan], judge: Callable[[Sequence[Setting]], list[list[Edit]]]) -> None:
         self._scan, self._judge = scan, judge
         self._waiting: list[_Line] = []
-        self._earlier: deque[tuple[int, Scan]] = deque(maxlen=SENTENCES_BEFORE)
-        self._context = 0
+        self._earlier: OrderedDict[Hashable, list[Scan]] = OrderedDict()
 
-    def __len__(self) -> int:
-        return len(self._waiting)
-
-    def add(self, text: str) -> None:
+    def add(self, text: str, context: Hashable) -> None:
+        """Lines with the same context are neighbours. With None, a line has none."""
         if len(text) > MAX_LINE_CHARS:
             raise AsrfixError(f"A line has {len(text):,} characters, over the limit of {MAX_LINE_CHARS:,}. Split it.")
         pieces = list(pieces_of(text)) if text.strip() else []
-        self._waiting.append(_Line(text, pieces, [self._scan(piece.text) for piece in pieces], self._context))
+        scans = {text: self._scan(text) for text in {piece.text for piece in pieces}}  # a loop repeats its pieces
+        self._waiting.append(_Line(text, pieces, [dataclasses.replace(scans[piece.text]) for piece in pieces], context))
 
-    def end_context(self) -> None:
-        self._context += 1
+    def take_batch(self) -> list[Result]:
+        """Nothing until a batch has gathered. Then the results of the lines whose neighbours have all come."""
+        ready = len(self._waiting) - _LOOKAHEAD_LINES
+        return self._take(ready) if ready >= LINES_PER_BATCH else []
 
-    def take(self, *, hold_back: bool = False) -> list[Result]:
-        """The results of the waiting lines. With `hold_back`, the last ones wait on for the lines that follow."""
-        ready, following = len(self._waiting), 0
-        while hold_back and ready and following < SENTENCES_AFTER and self._waiting[ready - 1].context == self._context:
-            ready -= 1
-            following += len(self._waiting[ready].scans)
-        scans = [*self._earlier, *((line.context, scan) for line in self._waiting for scan in line.scans)]
-        groups = ([scan for _, scan in group] for _, group in groupby(scans, key=lambda pair: pair[0]))
-        settings = [setting for group in groups for setting in settings_of(group)][len(self._earlier) :]
-        lines, self._waiting = self._waiting[:ready], self._waiting[ready:]
-        edits = iter(self._judge(settings[: sum(len(line.scans) for line in lines)]))
-        self._earlier.extend((line.context, scan) for line in lines for scan in line.scans)
+    def take_all(self) -> list[Result]:
+        return self._take(len(self._waiting))
+
+    def _take(self, count: int) -> list[Result]:
+        settings = [setting for at in range(count) for setting in self._settings(at)]
+        lines, self._waiting = self._waiting[:count], self._waiting[count:]
+        edits = iter(self._judge(settings))
         return [_result(line, list(islice(edits, len(line.pieces)))) for line in lines]
+
+    def _settings(self, at: int) -> list[Setting]:
+        line = self._waiting[at]
+        if line.context is None:
+            return settings_of(line.scans)
+        earlier = self._earlier.pop(line.context, [])
+        self._earlier[line.context] = [*earlier, *line.scans][-SENTENCES_BEFORE:]
+        if len(self._earlier) > _CONTEXTS_KEPT:
+            self._earlier.popitem(last=False)
+        following = (
+            other for other in self._waiting[at + 1 : at + 1 + _LOOKAHEAD_LINES] if other.context == line.context
+        )
+        later = list(islice((scan for other in following for scan in other.scans), SENTENCES_AFTER))
+        return settings_of([*earlier, *line.scans, *later])[len(earlier) : len(earlier) + len(line.scans)]
 
 
 def _result(line: _Line, edits_of_pieces: list[list[Edit]]) -> Result:

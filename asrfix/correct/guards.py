@@ -46,8 +46,7 @@ class Case:
 
     def touches(self, start: int, end: int) -> bool:
         """Whether the edit would change, or put something inside, text[start:end]."""
-        first, last = self.candidate.changed
-        return start < last and first < end
+        return any(start < last and first < end for first, last in self.candidate.changes)
 
 
 def objection(candidate: Candidate, sentence: Sentence, lexicon: Lexicon) -> Objection | None:
@@ -70,16 +69,19 @@ def _protected(case: Case) -> Objection | None:
 
 
 def _real_term(case: Case) -> Objection | None:
-    candidate = case.candidate
+    candidate, found = case.candidate, None
     for start, end in case.sentence.terms:
         covers = start <= candidate.start and candidate.end <= end
-        if covers or case.touches(start, end):
-            written = case.sentence.text[start:end]
+        written = case.sentence.text[start:end]
+        if covers:
             # Whoever forced one drug onto another by hand gets to see it, and no more.
             forced = candidate.by_hand and written == candidate.heard and bool(drug_names_in(written))
-            part_of_non_word = not covers and candidate.start <= start and end <= candidate.end
-            return Objection(f"{written} is a real term", may_suggest=forced or part_of_non_word)
-    return None
+            return Objection(f"{written} is a real term", may_suggest=forced)
+        if end - start > 1 and case.touches(start, end):
+            inside = candidate.start <= start and end <= candidate.end  # as 感染 in 尋常性感染
+            if not (inside and candidate.by_hand) or drug_names_in(written):
+                found = Objection(f"{written} is a real term", may_suggest=inside and (not found or found.may_suggest))
+    return found
 
 
 def names_in(text: str) -> list[tuple[int, int]]:

@@ -83,7 +83,9 @@ class MaskedLM:
                 steps.append([b for word in questions for a, b in pairwise(word) if a in inside])
         results = []
         for word in questions:
-            log_probabilities, ranks, tops = zip(*(answers[q] for q in takewhile(answers.__contains__, word)), strict=True)
+            log_probabilities, ranks, tops = zip(
+                *(answers[q] for q in takewhile(answers.__contains__, word)), strict=True
+            )
             results.append(Naturalness(log_probabilities, ranks, tuple(map(self._tokens.spell, tops[0]))))
         return results
 

@@ -46,7 +46,9 @@ def _convert(source: Path, target: Path) -> None:
     output = model.get_output_embeddings()
     tokenizer = AutoTokenizer.from_pretrained(source)
     tokens = tokenizer.convert_ids_to_tokens(range(min(len(tokenizer), len(output.weight))))
-    shortlist = [i for i, token in enumerate(tokens) if len(tokens) < _SMALL_VOCABULARY or _JAPANESE_TOKEN.fullmatch(token)]
+    shortlist = [
+        i for i, token in enumerate(tokens) if len(tokens) < _SMALL_VOCABULARY or _JAPANESE_TOKEN.fullmatch(token)
+    ]
     np.savez(
         target / "head.npz",
         dense=dense.weight,

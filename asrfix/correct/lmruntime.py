@@ -100,7 +100,9 @@ class Int8Runtime:
         import ctranslate2
 
         self._workers = min(4, threads or os.cpu_count() or 1)
-        self._encoder = ctranslate2.Encoder(str(folder), compute_type="int8", inter_threads=self._workers, intra_threads=1)
+        self._encoder = ctranslate2.Encoder(
+            str(folder), compute_type="int8", inter_threads=self._workers, intra_threads=1
+        )
         self._pool = ThreadPoolExecutor(self._workers)
         self._head = dict(np.load(folder / "head.npz"))
         self._shortlist = np.load(folder / "shortlist.npy", mmap_mode="r")

@@ -12,7 +12,21 @@ from asrfix.text.words import Word
 
 _NUMERALS = "〇一二三四五六七八九十百千万"
 _AS_DIGITS = str.maketrans("〇一二三四五六七八九", "0123456789")
-_OPPOSITES = ("左右両", "上中下", "高低", "前後", "内外", "急慢", "良悪", "陽陰", "増減", "有無", "大小", "多少", "動静")
+_OPPOSITES = (
+    "左右両",
+    "上中下",
+    "高低",
+    "前後",
+    "内外",
+    "急慢",
+    "良悪",
+    "陽陰",
+    "増減",
+    "有無",
+    "大小",
+    "多少",
+    "動静",
+)
 _TELLING = regex.compile(f"[左右両上下高低不無非未{_NUMERALS}0-9A-Za-zα-ω]")
 _LABEL = regex.compile(f"[0-9{_NUMERALS}]+|[A-Za-z]+|[α-ω]")
 _QUANTITY = regex.compile(
@@ -33,9 +47,9 @@ def changes_meaning(candidate: Candidate, sentence: Sentence, term_sounds: Seque
     was_labels, now_labels = _labels(candidate.heard), _labels(candidate.term)
     if was_labels and now_labels and was_labels != now_labels and _is_relabelled(candidate, was_labels, now_labels):
         return "it would change a number or a type letter"
-    first, last = candidate.changed
     for quantity in _QUANTITY.finditer(sentence.text):
-        if quantity.start() < last and first < quantity.end() and _bare(quantity[0]) not in _bare(candidate.term):
+        overlaps = quantity.start() < candidate.changed[1] and candidate.start < quantity.end()
+        if overlaps and _bare(quantity[0]) not in _bare(candidate.term):
             return f"it would change the quantity {quantity[0]}"
     for side, other in ((removed, added), (added, removed)):
         for mark in _TELLING.finditer(side):
@@ -68,7 +82,9 @@ def _is_relabelled(candidate: Candidate, was: list[str], now: list[str]) -> bool
 def _stands_for_sound(mark: str, candidate: Candidate, sentence: Sentence, term_sounds: Sequence[str]) -> bool:
     """Whether a telling character is only a way to write a sound that both sides have, as 高 in 心筋高速."""
     start = candidate.start
-    if candidate.heard.startswith(mark) and any(begin == start + 1 and end > begin + 1 for begin, end in sentence.terms):
+    if candidate.heard.startswith(mark) and any(
+        begin == start + 1 and end > begin + 1 for begin, end in sentence.terms
+    ):
         return False  # it qualifies a real term, as in 高コレステロール
     if candidate.by_hand and mark not in "左右両上下高低不無非未":
         return True

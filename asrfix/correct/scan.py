@@ -47,7 +47,9 @@ class Scan:
     def drafted(self, start: int = 0, end: int | None = None) -> str:
         """A part of the sentence, with the picks that lie wholly inside it."""
         text = self.sentence.text[start:end]
-        inside = (p.candidate for p in self.picks if start <= p.candidate.start and p.candidate.end <= start + len(text))
+        inside = (
+            p.candidate for p in self.picks if start <= p.candidate.start and p.candidate.end <= start + len(text)
+        )
         return spliced(text, (Splice(c.start - start, c.end - start, c.term) for c in inside))
 
     @functools.cached_property
@@ -76,7 +78,9 @@ def screened(sentence: Sentence, found: Found, evidence: Table, promises: NDArra
             if candidate.by_hand and not is_ordinary(candidate.heard):
                 promise = max(promise, _HAND_WRITTEN_PROMISE)
             against = objection(candidate, sentence, finder.lexicon)
-            hopefuls.append(Hopeful(candidate, evidence[i], promise, against, finder.lexicon.terms[candidate.term].offered, i))
+            hopefuls.append(
+                Hopeful(candidate, evidence[i], promise, against, finder.lexicon.terms[candidate.term].offered, i)
+            )
     likely = [hopeful for hopeful in hopefuls if hopeful.promise >= _DRAFT_PROMISE and not hopeful.objection]
     picks = without_overlaps(likely, lambda h: h.candidate, lambda h: worth(h.candidate, h.promise))
     return Scan(sentence, hopefuls, picks)
@@ -84,7 +88,9 @@ def screened(sentence: Sentence, found: Found, evidence: Table, promises: NDArra
 
 def worth(candidate: Candidate, probability: float) -> float:
     """Of two sure edits the longer is worth more, and an entry by hand outranks any other."""
-    return len(candidate.term) ** 1.1 * probability**4 + 1000 * candidate.by_hand * len(candidate.heard) ** 2 * probability
+    return (
+        len(candidate.term) ** 1.1 * probability**4 + 1000 * candidate.by_hand * len(candidate.heard) ** 2 * probability
+    )
 
 
 def without_overlaps(items: Iterable[T], span: Callable[[T], Candidate], value: Callable[[T], float]) -> list[T]:

@@ -149,7 +149,9 @@ def _search(trie: _Trie, lattice: _Lattice, costs: Costs, is_edge: NDArray[np.bo
     counts = np.zeros(_LONGEST_SPAN_CHARS + 1, np.int64)
     slot = np.zeros(len(trie.symbol), np.int32)
     found = []
-    for start in np.flatnonzero(is_edge):
+    for start in range(len(is_edge)):
+        if not is_edge[start]:
+            continue
         counts[:] = 0
         counts[0] = _skip_lost(trie, costs, nodes[0], totals[0], _push(nodes[0], totals[0], 0, slot, 0, 0), slot)
         for here in range(min(_LONGEST_SPAN_CHARS + 1, len(is_edge) - start)):
@@ -170,7 +172,9 @@ def _search(trie: _Trie, lattice: _Lattice, costs: Costs, is_edge: NDArray[np.bo
                 for i in range(counts[there]):
                     slot[nodes[there, i]] = i
                 for i in range(count):
-                    counts[there] = _push(nodes[there], totals[there], counts[there], slot, nodes[row, i], totals[row, i])
+                    counts[there] = _push(
+                        nodes[there], totals[there], counts[there], slot, nodes[row, i], totals[row, i]
+                    )
     table = np.empty((len(found), 4))
     for i, match in enumerate(found):
         table[i, 0], table[i, 1], table[i, 2], table[i, 3] = match

@@ -22,7 +22,7 @@ _FOR = (
 )
 _AGAINST = (
     "cost cost_per_phoneme cost_behind_best gain_behind_best heard_uses heard_fit is_word is_proper_noun "
-    "rival rival_same_span rival_longer same_term"
+    "cut_word_chars rival rival_same_span rival_longer same_term"
 )
 _DIRECTIONS = dict.fromkeys(_FOR.split(), 1) | dict.fromkeys(_AGAINST.split(), -1)
 SCREEN = Shape(evidence.NAMES, rounds=250, leaves=31, learning_rate=0.1, directions=_DIRECTIONS)

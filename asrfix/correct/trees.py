@@ -36,7 +36,9 @@ class Trees:
         self._booster = lightgbm.Booster(model_str=text)
 
     @classmethod
-    def fit(cls, shape: Shape, rows: Table, labels: NDArray[np.bool_], weights: Table, start: Table | None = None) -> "Trees":
+    def fit(
+        cls, shape: Shape, rows: Table, labels: NDArray[np.bool_], weights: Table, start: Table | None = None
+    ) -> "Trees":
         """With `start`, the trees learn what to add to those log-odds."""
         settings = {
             "objective": "binary",

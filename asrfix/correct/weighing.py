@@ -53,7 +53,9 @@ def contenders_of(setting: Setting, probabilities: NDArray[np.floating]) -> list
 
 def worth_weighing(contenders: Sequence[Contender]) -> list[Contender]:
     """Those that may be written and have a chance, less each that a better one would make needless."""
-    live = [c for c in contenders if c.hopeful.offered and (c.probability >= LEAST_WEIGHED or c.hopeful.candidate.by_hand)]
+    live = [
+        c for c in contenders if c.hopeful.offered and (c.probability >= LEAST_WEIGHED or c.hopeful.candidate.by_hand)
+    ]
     return [c for c in live if c.hopeful.candidate.by_hand or not any(_supersedes(other, c) for other in live)]
 
 
@@ -62,7 +64,9 @@ def _supersedes(better: Contender, worse: Contender) -> bool:
     if not a.overlaps(b) or a.by_hand or (better.hopeful.objection and not worse.hopeful.objection):
         return False
     if b.term in a.term:
-        return better.probability > min(0.85, worse.probability) and worth(a, better.probability) > worth(b, worse.probability)
+        return better.probability > min(0.85, worse.probability) and worth(a, better.probability) > worth(
+            b, worse.probability
+        )
     return better.probability > 0.85 and worse.probability < 0.5
 
 

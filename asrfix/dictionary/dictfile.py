@@ -91,15 +91,39 @@ def _is_header(cells: list[str]) -> bool:
 def _entry(cells: list[str], source: str) -> Entry | Fault:
     take = cells.pop() if len(cells) > 2 and _TAKE.fullmatch(cells[-1]) else ""
     if not 2 <= len(cells) <= 3:
-        return Fault(source, f"expected “heard term [reading]” but found {len(cells)} column(s). Fix the line, or start it with #")
+        return Fault(
+            source,
+            f"expected “heard term [reading]” but found {len(cells)} column(s). Fix the line, or start it with #",
+        )
     # The term keeps the width of its letters: that is the user's style. Half-width kana never is.
     heard, term = map(whole_kana, cells[:2])
     if fault := fault_in_term(term) or (None if heard.isdecimal() else fault_in_term(heard)):
         return Fault(source, f"{fault}. Write “heard term [reading]”")
     reading = parse_reading(cells[2]) if cells[2:] else ""
     if reading is None:
-        return Fault(source, f"the reading “{cells[2]}” is not kana. If a word holds a space, put tabs between the columns")
+        return Fault(
+            source, f"the reading “{cells[2]}” is not kana. If a word holds a space, put tabs between the columns"
+        )
     return Entry(heard, term, reading, source, take)
+
+
+def entry_from(heard: str, term: str, reading: str = "") -> Entry:
+    """An entry to write by hand, checked to read back as it was given."""
+    cells = [visible(cell) for cell in (heard, term, reading)]
+    entry = _entry(cells if reading else cells[:2], f"{heard} {term}")
+    if isinstance(entry, Fault):
+        raise AsrfixError(str(entry))
+    line = format_entry(entry)
+    again = parse_dictionary(TextFile("", b"", line, "utf_8")).entries
+    if (
+        [format_entry(each) for each in again] != [line]
+        or entry.take
+        or heard.lstrip().startswith(("=", "+", "-", "@"))
+    ):
+        raise AsrfixError(
+            f"“{heard} {term}” would be read as a comment, a header or a formula, so it cannot be an entry."
+        )
+    return entry
 
 
 def format_entry(entry: Entry) -> str:

@@ -15,7 +15,9 @@ _FORM = regex.compile(
 # A name is its leading katakana, where that is long enough to be one.
 _KATAKANA_NAME = regex.compile(f"^(?:.*?酸|塩化|無水|[A-Za-z]+-)?([{KATAKANA}]{{3,}})(?![{KATAKANA}]|酸(?!塩))")
 _COUNTER_ION = regex.compile("(?<=.{4})(?:ナトリウム|カリウム|カルシウム|マグネシウム)$")
-_SALT_ACID = regex.compile("(?<=.{3})(?:マレイン|フマル|ベシル|メシル|トシル|クエン|コハク|リン|プロピオン|フランカルボン|パモ)酸.*")
+_SALT_ACID = regex.compile(
+    "(?<=.{3})(?:マレイン|フマル|ベシル|メシル|トシル|クエン|コハク|リン|プロピオン|フランカルボン|パモ)酸.*"
+)
 _KAMPO = regex.compile(r"(\p{Han}{2,}(?:湯|散|丸|飲))(?:料)?エキス")
 
 

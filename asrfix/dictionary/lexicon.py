@@ -31,6 +31,12 @@ class Source:
     terms: Sequence[Term] = field(default=(), repr=False)
     entries: Sequence[Entry] = field(default=(), repr=False)
 
+    @property
+    def summary(self) -> str:
+        terms = {*(term.text for term in self.terms), *(entry.term for entry in self.entries if not entry.protects)}
+        entries = sum(entry.by_hand or entry.heard != entry.term for entry in self.entries)
+        return f"{self.name} ({len(terms):,} terms, {entries:,} entries)"
+
 
 @dataclass(slots=True)
 class Listed:

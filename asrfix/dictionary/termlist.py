@@ -99,7 +99,7 @@ def _by_content(rows: list[Row], columns: Sequence[str], path: Path) -> _Layout:
     width = len(rows[0].cells)
 
     def mostly(column: int, test: regex.Pattern[str] | None = None) -> bool:
-        cells = [row.cells[column] for row in rows[:200] if column < width and row.cells[column]]
+        cells = [row.cells[column] for row in rows if column < width and row.cells[column]]
         return 2 * sum(bool(test.fullmatch(cell) if test else parse_reading(cell)) for cell in cells) > len(cells)
 
     if columns:

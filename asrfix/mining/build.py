@@ -26,7 +26,7 @@ from asrfix.text.readings import guess_reading
 
 log = logging.getLogger(__name__)
 
-_TERMS_PER_BATCH = 32
+_TERMS_PER_BATCH = 48
 
 
 @dataclass(frozen=True)
@@ -94,9 +94,7 @@ def mine_here(batches: list[Batch], options: MiningOptions, voices: Sequence[Voi
         pool.shutdown(cancel_futures=True)
 
 
-def build_dictionary(
-    terms: Sequence[Term], path: Path, options: MiningOptions, runner: Runner = mine_here
-) -> Harvest:
+def build_dictionary(terms: Sequence[Term], path: Path, options: MiningOptions, runner: Runner = mine_here) -> Harvest:
     """Mine what is new into the dictionary at `path`. Returns what was added, and the terms that failed."""
     file = open_dictionary(path)
     present = parse_dictionary(file).checked().entries
@@ -125,7 +123,6 @@ def build_dictionary(
             merge_mined(path, sorted(fitting, key=lambda entry: (entry.reading, entry.term, entry.take)))
         journal.path.unlink(missing_ok=True)
     return harvest
-
 
 
 def _reading(term: Term) -> str:

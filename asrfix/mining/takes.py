@@ -2,7 +2,6 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass
-from itertools import islice
 
 import numpy as np
 import regex
@@ -18,9 +17,8 @@ from asrfix.text.sounds import sounds
 
 # Words before and after the term. Whisper has one spelling for each, so they show where to cut.
 _SENTENCES = (("次は", "です"), ("これは", "の話です"), ("今日は", "について"), ("それから", "ですね"))
-_SPEEDS = (0.95, 1.05, 0.85)
+_SPEEDS = (1.0, 0.9, 1.1)
 _PACK_SAMPLES = 8 * SAMPLE_RATE_HZ
-_PAUSE_SAMPLES = SAMPLE_RATE_HZ // 10
 # The share of phonemes that may differ. Stock phrases such as ご視聴ありがとうございました lie far beyond it.
 _MOST_DISTANCE = 0.4
 
@@ -41,24 +39,25 @@ class Take:
         audio = self.voice.speak(f"{before}{term.reading or term.text}{after}。", _SPEEDS[(self.number - 1) % 3])
         # The channel shifts after each round of sentences, so that every sentence meets both.
         by_telephone = (self.number + (self.number - 1) // len(_SENTENCES)) % 2 == 0
-        return np.pad(telephone(audio) if by_telephone else audio, (0, _PAUSE_SAMPLES))
+        return telephone(audio) if by_telephone else audio
 
 
 def listen(
     terms: Sequence[Term], clips: Sequence[Audio], take: Take, recogniser: Recogniser, *, packed: bool = True
 ) -> list[str | None]:
     """What was heard for each term, or None where nothing sounded like it."""
-    packs: list[list[Audio]] = []
-    for clip in clips:
-        if not (packed and packs and sum(map(len, packs[-1])) + len(clip) <= _PACK_SAMPLES):
-            packs.append([])
-        packs[-1].append(clip)
-    texts = recogniser.recognise([np.concatenate(pack) for pack in packs]) if packs else []
-    remaining = iter(terms)
-    heard: list[str | None] = []
+    packs: list[list[int]] = []
+    for i in sorted(range(len(clips)), key=lambda i: -len(clips[i])):  # first fit, longest first
+        room = _PACK_SAMPLES - len(clips[i]) if packed else -1
+        pack = next((pack for pack in packs if sum(len(clips[j]) for j in pack) <= room), None)
+        if pack is None:
+            packs.append(pack := [])
+        pack.append(i)
+    texts = recogniser.recognise([np.concatenate([clips[i] for i in pack]) for pack in packs]) if packs else []
+    heard: dict[int, str | None] = {}
     for pack, text in zip(packs, texts, strict=True):
-        heard += match_terms(list(islice(remaining, len(pack))), cut_out(text, take.sentence))
-    return heard
+        heard.update(zip(pack, match_terms([terms[i] for i in pack], cut_out(text, take.sentence)), strict=True))
+    return [heard[i] for i in range(len(terms))]
 
 
 def cut_out(text: str, sentence: tuple[str, str]) -> list[str]:

@@ -15,14 +15,14 @@ _MARGIN_SAMPLES = SAMPLE_RATE_HZ // 10
 
 
 def prepare(waveform: NDArray[np.floating], rate_hz: float) -> Audio:
-    """A voice's output at 16 kHz and an even level, without the silence at its ends."""
+    """A voice's output at 16 kHz and an even level, with a tenth of a second of silence at each end."""
     audio = soxr.resample(np.asarray(waveform, np.float32), rate_hz, SAMPLE_RATE_HZ)
     peak = np.abs(audio).max(initial=0)
     if not peak:
         return audio
     audio *= 0.8 / peak
     loud = np.flatnonzero(np.abs(audio) > _SILENCE_LEVEL)
-    return audio[max(0, loud[0] - _MARGIN_SAMPLES) : loud[-1] + _MARGIN_SAMPLES]
+    return np.pad(audio[loud[0] : loud[-1] + 1], _MARGIN_SAMPLES)
 
 
 def telephone(audio: Audio) -> Audio:

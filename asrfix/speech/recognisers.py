@@ -49,7 +49,7 @@ class _WindowedWhisper:
 
 
 class FasterWhisper(_WindowedWhisper):
-    def __init__(self, model: str, *, full_windows: bool = False, workers: int = 1) -> None:
+    def __init__(self, model: str, *, full_windows: bool = False, workers: int = 1, threads: int = 0) -> None:
         from faster_whisper import WhisperModel
         from faster_whisper.tokenizer import Tokenizer
 
@@ -57,7 +57,7 @@ class FasterWhisper(_WindowedWhisper):
             str(ctranslate2_folder(model)),
             device="cpu",
             compute_type="int8",
-            cpu_threads=max(1, min(8, (os.cpu_count() or 1) // workers)),
+            cpu_threads=threads or max(1, min(8, (os.cpu_count() or 1) // workers)),
             num_workers=workers,
         )
         self._tokenizer = Tokenizer(self._whisper.hf_tokenizer, True, task="transcribe", language="ja")
@@ -103,5 +103,7 @@ class OpenAIWhisper(_WindowedWhisper):
         return [result.text for result in model.decode(mels.to(model.device), options)]
 
 
-def load_recogniser(engine: str, model: str, workers: int = 1) -> Recogniser:
-    return OpenAIWhisper(model) if engine == "openai-whisper" else FasterWhisper(model, workers=workers)
+def load_recogniser(engine: str, model: str, workers: int = 1, threads: int = 0) -> Recogniser:
+    return (
+        OpenAIWhisper(model) if engine == "openai-whisper" else FasterWhisper(model, workers=workers, threads=threads)
+    )

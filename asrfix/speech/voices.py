@@ -5,6 +5,7 @@ import importlib.util
 import logging
 import os
 import sys
+import threading
 from collections.abc import Sequence
 from pathlib import Path
 from typing import Protocol
@@ -33,14 +34,20 @@ class OpenJTalk:
         with contextlib.redirect_stdout(sys.stderr):
             import pyopenjtalk
 
-        self._engine = pyopenjtalk
+        self._library = pyopenjtalk
+        self._per_thread = threading.local()  # its shared engine would let one thread speak at a time
 
     def speak(self, text: str, speed: float = 1.0, semitones: float = 0.0) -> Audio:
         _check_length(text)
-        labels = self._engine.extract_fullcontext(text)
+        labels = self._library.extract_fullcontext(text)[1:-1]  # the silences at the ends cost as much as speech
         if not labels:
             raise AsrfixError("the voice found nothing to say")
-        return prepare(*self._engine.synthesize(labels, speed, semitones))
+        if not hasattr(self._per_thread, "engine"):
+            self._per_thread.engine = self._library.HTSEngine(self._library.DEFAULT_HTS_VOICE)
+        engine = self._per_thread.engine
+        engine.set_speed(speed)
+        engine.add_half_tone(semitones)
+        return prepare(engine.synthesize(labels), engine.get_sampling_frequency())
 
 
 class Tacotron2:

@@ -16,9 +16,9 @@ import regex
 
 from asrfix.errors import AsrfixError
 
-MAX_FILE_BYTES = 200_000_000
+MAX_FILE_BYTES = 100_000_000
 MAX_LINE_CHARS = 500_000
-_BOMS = {codecs.BOM_UTF8: "utf_8", codecs.BOM_UTF16_LE: "utf_16_le", codecs.BOM_UTF16_BE: "utf_16_be"}
+BOMS = {codecs.BOM_UTF8: "utf_8", codecs.BOM_UTF16_LE: "utf_16_le", codecs.BOM_UTF16_BE: "utf_16_be"}
 _ENCODINGS = ["utf_8", "cp932", "utf_16"]
 _NOT_TEXT = regex.compile(r"[\x00-\x08\x0e-\x19\x1b]")
 _LINE = regex.compile(r"([^\r\n]*)(?:\r\n|\r|\n)|([^\r\n]+)")
@@ -66,15 +66,24 @@ class TextFile:
     def can_hold(self, text: str) -> bool:
         return text.encode(self.encoding, "replace").decode(self.encoding) == text
 
+    def encode(self, text: str) -> bytes:
+        return text.encode(self.encoding, "surrogateescape")
+
+    def byte_spans(self, splices: Iterable[Splice]) -> Iterator[tuple[int, int]]:
+        """Where each of some splices, given in order, lies in the data."""
+        at, offset = 0, len(self.bom)
+        for start, end, _ in splices:
+            first = offset + len(self.encode(self.text[at:start]))
+            at, offset = end, first + len(self.encode(self.text[start:end]))
+            yield first, offset
+
     def spliced(self, splices: Iterable[Splice]) -> bytes:
         """The file with the splices made in its bytes, since CP932 does not survive decoding and encoding."""
-        parts, at, offset = [self.bom], 0, len(self.bom)
-        for start, end, new in sorted(splices):
-            kept = len(self.text[at:start].encode(self.encoding))
-            parts += [self.data[offset : offset + kept], new.encode(self.encoding)]
-            offset += kept + len(self.text[start:end].encode(self.encoding))
+        splices, parts, at = sorted(splices), [], 0
+        for (start, end), splice in zip(self.byte_spans(splices), splices, strict=True):
+            parts += [self.data[at:start], self.encode(splice.text)]
             at = end
-        return b"".join([*parts, self.data[offset:]])
+        return b"".join([*parts, self.data[at:]])
 
 
 def decode(data: bytes, name: str) -> TextFile:
@@ -83,8 +92,8 @@ def decode(data: bytes, name: str) -> TextFile:
     ).best()
     if match is None or _NOT_TEXT.search(str(match)):
         raise AsrfixError(f"{name} is not text in UTF-8, CP932 or UTF-16. If it is text, save it as UTF-8.")
-    bom = next((bom for bom in _BOMS if data.startswith(bom)), b"")
-    return TextFile(name, data, str(match), _BOMS.get(bom, match.encoding), bom)
+    bom = next((bom for bom in BOMS if data.startswith(bom)), b"")
+    return TextFile(name, data, str(match), BOMS.get(bom, match.encoding), bom)
 
 
 @contextlib.contextmanager
@@ -105,10 +114,17 @@ def explained(path: Path | str, verb: str) -> Iterator[None]:
 
 
 def read_bytes(path: Path) -> bytes:
-    with explained(path, "read"):
-        if path.stat().st_size > MAX_FILE_BYTES:
-            raise AsrfixError(f"{path} is over the limit of {MAX_FILE_BYTES // 10**6} MB. Split it.")
-        return path.read_bytes()
+    with explained(path, "read"), path.open("rb") as stream:
+        return read_whole(stream, str(path))
+
+
+def read_whole(stream: BinaryIO, name: str) -> bytes:
+    data = b""
+    while len(data) <= MAX_FILE_BYTES and (more := stream.read(max(1 << 20, len(data)))):
+        data += more
+    if len(data) > MAX_FILE_BYTES:
+        raise AsrfixError(f"{name} is over the limit of {MAX_FILE_BYTES // 10**6} MB. Split it.")
+    return data
 
 
 def read_text(path: Path) -> TextFile:

@@ -64,7 +64,7 @@ def arcs(text: str, words: Sequence[Word]) -> list[Arc]:
     costs = {(word.start, word.end, sounds(word.reading)): 0.0 for word in words if word.reading}
     for unit in _UNIT.finditer(text):
         for _, spoken, cost in _unit_readings(unit[0]):
-            costs.setdefault((*unit.span(), spoken), cost)
+            costs.setdefault((unit.start(), unit.end(), spoken), cost)
     return sorted(Arc(*key, cost) for key, cost in costs.items() if key[2])
 
 

@@ -41,7 +41,7 @@ def delimiter_of(text: str) -> str:
     """The separator that most lines have, or the one that Excel's `sep=` line names."""
     if named := regex.match(r'"?sep=(.)', text):
         return named[1]
-    lines = [regex.sub(r'"[^"]*"', "", line) for line in lines_of(text[:65536])]
+    lines = [regex.sub(r'"[^"]*"', "", line) for line in lines_of(text)]
     lines = [line for line in lines if not line.startswith(("#", "!"))]
     return max("\t,;|", key=lambda mark: sum(mark in line for line in lines))
 
@@ -50,9 +50,7 @@ def read_sheets(path: Path) -> dict[str, list[Row]]:
     """The rows of each sheet that hold anything. A text file is one sheet with no name."""
     data = read_bytes(path)
     sheets = _workbook_rows(data, path) if data.startswith(_ZIP_MAGIC) else {"": _text_rows(data, path)}
-    return {
-        name: [row for row in rows if any(cell.strip() for cell in row.cells)] for name, rows in sheets.items()
-    }
+    return {name: [row for row in rows if any(cell.strip() for cell in row.cells)] for name, rows in sheets.items()}
 
 
 def _text_rows(data: bytes, path: Path) -> list[Row]:

@@ -10,6 +10,7 @@ import wordfreq
 
 from asrfix.text.words import split_words
 
+_SUDACHI_CHARS = 10_000  # it refuses more than 49,149 bytes
 _lock = threading.Lock()
 
 
@@ -43,6 +44,20 @@ def is_ordinary(text: str) -> bool:
     if standing(text).normal_forms or (len(words) == 1 and words[0].known):
         return True
     return any(word.pos in ("助詞", "助動詞") for word in words) and len(words) < 4
+
+
+def long_words(text: str) -> list[tuple[int, int]]:
+    """Where SudachiDict finds a word or a compound of two characters or more."""
+    with _lock:
+        words = _tokenizer().tokenize(text)
+        return [(word.begin(), word.end()) for word in words if word.end() - word.begin() > 1 and not word.is_oov()]
+
+
+def surfaces(text: str) -> list[str]:
+    """The words of Sudachi's mode C."""
+    chunks = (text[at : at + _SUDACHI_CHARS] for at in range(0, len(text), _SUDACHI_CHARS))
+    with _lock:
+        return [word.surface() for chunk in chunks for word in _tokenizer().tokenize(chunk)]
 
 
 def normal_form(text: str) -> str:

@@ -1,0 +1,3 @@
+from asrfix.cli import main
+
+main()

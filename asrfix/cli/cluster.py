@@ -1,0 +1,104 @@
+"""`correct` on a Ray cluster. Workers get bytes and give bytes back, so they need no shared disk."""
+
+import dataclasses
+import functools
+import hashlib
+import io
+from collections.abc import Callable, Iterator, Sequence
+from dataclasses import dataclass
+
+from tqdm import tqdm
+
+from asrfix.cli.batch import Batch
+from asrfix.cli.options import Rules
+from asrfix.cli.plan import STANDARD, Job
+from asrfix.cli.resume import Finished
+from asrfix.cluster import map_on_cluster
+from asrfix.correct.calibration import Calibration
+from asrfix.correct.corrector import Corrector, calibration_for, versions_of
+from asrfix.correct.lm import MaskedLM
+from asrfix.correct.transcript import Corrected, correct_parts
+from asrfix.dictionary.lexicon import Lexicon
+from asrfix.errors import AsrfixError
+from asrfix.text.files import read_bytes
+from asrfix.transcripts.formats import read_parts
+from asrfix.transcripts.parts import Selection
+
+_TASK_BYTES = 8192  # small files travel together
+
+
+@dataclass(frozen=True)
+class Settings:
+    rules: Rules
+    selection: Selection
+    context: bool
+    explain: bool
+
+
+File = tuple[Job, bytes]
+Outcome = list[Corrected] | AsrfixError
+
+
+def _start_worker(
+    settings: Settings, lexicon: Lexicon, calibration: Calibration, fingerprint: str
+) -> Callable[[list[File]], list[Outcome]]:
+    rules = settings.rules
+    lm = MaskedLM(rules.lm, rules.device, threads=1)
+    if lm.fingerprint != fingerprint:
+        raise AsrfixError(f"A worker has other weights for {lm.name}. Give every machine the same model.")
+    corrector = Corrector(
+        lexicon,
+        lm,
+        calibration,
+        top_k=rules.top_k,
+        threshold=rules.threshold,
+        suggest_only=rules.suggest_only,
+        explain=settings.explain,
+    )
+
+    def correct(job: Job, data: bytes) -> Outcome:
+        try:
+            parts = read_parts(io.BytesIO(data), job.name, job.form, settings.selection)
+            return list(correct_parts(parts, corrector, context=settings.context))
+        except AsrfixError as error:
+            return error
+
+    return lambda files: [correct(*file) for file in files]
+
+
+def correct_on_ray(jobs: Sequence[Job], batch: Batch, lexicon: Lexicon, settings: Settings, address: str) -> None:
+    if any(job.source == STANDARD for job in jobs):
+        raise AsrfixError("--ray works on files, not on standard input.")
+    # Chosen and calibrated here, so that every worker decides alike.
+    lm = MaskedLM(settings.rules.lm, settings.rules.device)
+    calibration = calibration_for(lm)
+    settings = dataclasses.replace(settings, rules=dataclasses.replace(settings.rules, lm=lm.name))
+    batch.versions = versions_of(lexicon, lm)
+    run = repr((settings, batch.versions, calibration.threshold, calibration.likelihood.text))
+    finished = Finished(hashlib.sha256(run.encode()).hexdigest(), batch)
+    tasks = list(_tasks([job for job in jobs if not finished.skip(job)], batch))
+    start = functools.partial(_start_worker, settings, lexicon, calibration, lm.fingerprint)
+    del lm
+    with tqdm(desc="Correcting", total=sum(map(len, tasks)), unit="file", disable=None) as progress:
+        for index, outcomes in map_on_cluster(start, tasks, address) if tasks else ():
+            for (job, data), outcome in zip(tasks[index], outcomes, strict=True):
+                with batch.attempt(job):
+                    if isinstance(outcome, AsrfixError):
+                        raise outcome
+                    if job.target == job.source and read_bytes(job.source) != data:
+                        raise AsrfixError("it was changed meanwhile. Run this again.")
+                    batch.deliver(job, outcome)
+                    finished.record(job, data, outcome)
+                progress.update()
+
+
+def _tasks(jobs: Sequence[Job], batch: Batch) -> Iterator[list[File]]:
+    files: list[File] = []
+    for job in jobs:
+        with batch.attempt(job):
+            files.append((job, read_bytes(job.source)))
+        if sum(len(data) for _, data in files) >= _TASK_BYTES:
+            yield files
+            files = []
+    if files:
+        yield files

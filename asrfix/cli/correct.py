@@ -1,0 +1,120 @@
+"""asrfix correct and asrfix restore"""
+
+import contextlib
+import logging
+from pathlib import Path
+
+import click
+
+from asrfix.cli.options import PATH, Rules, ray_option, rule_options, users_dictionary
+from asrfix.errors import AsrfixError
+
+log = logging.getLogger(__name__)
+
+FORMATS = ("txt", "srt", "vtt", "tsv", "json", "jsonl", "csv", "xlsx")
+_column_option = click.option("--column", default="text", help="The column or field that holds the text.")
+
+
+@click.command()
+@click.argument("inputs", metavar="FILE...", type=PATH, nargs=-1, required=True)
+@click.option("-o", "--output", help="A file for one input, a folder for several. [default: standard output]")
+@click.option("--in-place", is_flag=True, help="Replace each input, keeping its original as NAME.orig.")
+@click.option("--format", "form", type=click.Choice(FORMATS), help="[default: by extension, or else txt]")
+@_column_option
+@click.option("--group-by", metavar="COLUMN", help="Rows with the same value here are one call.")
+@click.option(
+    "--context", type=click.Choice(["lines", "none"]), default="lines", help="With none, each line is its own."
+)
+@click.option("--report", type=PATH, help="Record every edit and suggestion, as JSONL or as .csv.")
+@click.option("--diff", "show_diff", is_flag=True, help="Show edits and suggestions on standard error.")
+@click.option("--explain", is_flag=True, help="Show every candidate with its reason and the model's top words.")
+@rule_options
+@ray_option
+def correct(
+    inputs: tuple[Path, ...],
+    output: str | None,
+    in_place: bool,
+    form: str | None,
+    column: str,
+    group_by: str | None,
+    context: str,
+    report: Path | None,
+    show_diff: bool,
+    explain: bool,
+    rules: Rules,
+    ray_address: str | None,
+) -> None:
+    """Repair the terms in transcripts. A FILE may be a folder, or - for standard input."""
+    from tqdm import tqdm
+
+    from asrfix.cli.batch import Batch, check_readable, parts_of
+    from asrfix.cli.plan import plan_jobs
+    from asrfix.cli.resume import forget_records
+    from asrfix.correct.corrector import versions_of
+    from asrfix.correct.transcript import correct_parts
+    from asrfix.text.files import replacing
+    from asrfix.transcripts.parts import Selection
+    from asrfix.transcripts.report import report_header
+
+    lists = [*rules.dictionaries, *rules.terms, users_dictionary()]
+    jobs = plan_jobs(inputs, output, form, in_place=in_place, report=report, lists=lists)
+    selection, lexicon = Selection(column, group_by), rules.lexicon()
+    interrupted = False
+    with replacing(report, private=True) if report else contextlib.nullcontext() as stream:
+        batch = Batch(show_diff, explain, report, stream)
+        if stream and report:
+            stream.write(report_header(report))
+        try:
+            readable = []
+            for job in jobs:
+                with batch.attempt(job):
+                    check_readable(job, selection)
+                    readable.append(job)
+            if readable and ray_address:
+                from asrfix.cli.cluster import Settings, correct_on_ray
+
+                correct_on_ray(
+                    readable, batch, lexicon, Settings(rules, selection, context != "none", explain), ray_address
+                )
+            elif readable:
+                corrector = rules.corrector(lexicon, explain=explain)
+                batch.versions = versions_of(lexicon, corrector.lm)
+                for job in tqdm(readable, "Correcting", unit="file", disable=None if readable[1:] else True):
+                    with batch.attempt(job):
+                        batch.deliver(
+                            job, correct_parts(parts_of(job, selection), corrector, context=context != "none")
+                        )
+        except KeyboardInterrupt:  # the files that are done keep their records
+            interrupted = True
+        if batch.tally["failed"] == len(jobs) and not batch.tally["streamed"]:
+            raise SystemExit(1)  # with nothing to record, an earlier report stays
+    if report and not interrupted:
+        forget_records(report)
+    log.info("%s", batch.summary)
+    if interrupted or batch.tally["failed"]:
+        raise SystemExit(130 if interrupted else 1)
+
+
+@click.command()
+@click.argument("corrected", type=PATH)
+@click.argument("report", type=PATH)
+@click.option("-o", "--output", type=PATH, required=True, help="Where to write the original.")
+@click.option("--file", "name", help="The input's name in the report, where that is ambiguous.")
+@_column_option
+def restore(corrected: Path, report: Path, output: Path, name: str | None, column: str) -> None:
+    """Rebuild an original from its corrected file and the report."""
+    from asrfix.text.files import read_bytes, replacing
+    from asrfix.transcripts.parts import Selection
+    from asrfix.transcripts.report import read_report, restored
+
+    records = read_report(report)
+    names = {record["file"] for record in records}
+    chosen = {each for each in names if each == name or (not name and Path(each).name == corrected.name)}
+    chosen = chosen or (set() if name else names)
+    if names and len(chosen) != 1:
+        raise AsrfixError(f"{report} covers {', '.join(sorted(names)[:5])}. Choose one with --file.")
+    if output.exists():
+        raise AsrfixError(f"{output} is already there. Name another file.")
+    original = restored(read_bytes(corrected), [r for r in records if r["file"] in chosen], Selection(column))
+    with replacing(output, like=corrected) as stream:
+        stream.write(original)

@@ -1,0 +1,93 @@
+"""asrfix eval and asrfix calibrate: the commands that take pairs of heard and right text."""
+
+import dataclasses
+import json
+import logging
+from pathlib import Path
+from typing import TYPE_CHECKING
+
+import click
+
+from asrfix.cli.options import PATH, Rules, lm_options, rule_options
+
+if TYPE_CHECKING:
+    from asrfix.metrics.score import Score
+
+log = logging.getLogger(__name__)
+
+_PLOTTED_THRESHOLDS = (0.3, 0.5, 0.6, 0.7, 0.8, 0.9, 0.95, 0.99)
+
+
+@click.command("eval")
+@click.argument("path", metavar="PAIRS", type=PATH)
+@click.option("--json", "as_json", is_flag=True, help="Print the figures as JSON.")
+@click.option(
+    "--plot",
+    type=PATH,
+    is_flag=False,
+    flag_value="asrfix-eval.png",
+    metavar="[FILE]",
+    help="Draw recall against precision.",
+)
+@rule_options
+def evaluate(path: Path, as_json: bool, plot: Path | None, rules: Rules) -> None:
+    """Measure correction on your own calls: JSONL, CSV or XLSX with `text` and `reference`."""
+    from tqdm import tqdm
+
+    from asrfix.metrics.pairs import read_pairs
+    from asrfix.metrics.score import score, score_terms
+
+    texts, references = zip(*read_pairs(path), strict=True)
+    corrector = rules.corrector()
+    terms = corrector.lexicon.term_matcher
+    results = list(tqdm(corrector.correct_many(texts), "Correcting", len(texts), disable=None))
+    figures = score(references, results, terms)
+    click.echo(json.dumps(dataclasses.asdict(figures), ensure_ascii=False) if as_json else _table(figures))
+    if plot:
+        from asrfix.metrics.plot import plot_tradeoff
+
+        scores = {}
+        for threshold in tqdm({*_PLOTTED_THRESHOLDS, corrector.policy.threshold}, "Plotting", disable=None):
+            outputs = [result.text for result in corrector.with_threshold(threshold).correct_many(texts)]
+            scores[threshold] = score_terms(references, texts, outputs, terms)
+        plot_tradeoff(scores, corrector.policy.threshold, plot)
+        log.info("Drew %s.", plot)
+
+
+def _table(figures: "Score") -> str:
+    precision = "-" if figures.term_precision is None else f"{figures.term_precision:.1f}%"
+    lines = [
+        f"CER          {figures.cer_before:.2f} -> {figures.cer_after:.2f}",
+        f"WER          {figures.wer_before:.2f} -> {figures.wer_after:.2f}",
+        f"Terms fixed  {figures.term_errors_fixed:.1f}% of {figures.term_errors_before}",
+        f"Precision    {precision} of {figures.terms_written} written",
+        f"Lines        {figures.lines_better} better, {figures.lines_worse} worse, of {figures.lines}",
+    ]
+    worst = [f"  pair {e.pair}: {e.heard} -> {e.term} ({e.confidence:.2f})" for e in figures.worst_edits]
+    return "\n".join(lines + ["Worst edits"] * bool(worst) + worst)
+
+
+@click.command()
+@click.argument("paths", metavar="[PAIRS]...", type=PATH, nargs=-1)
+@lm_options
+def calibrate(paths: tuple[Path, ...], lm: str | None, device: str) -> None:
+    """Refit the decision for a language model, on the shipped examples and any pairs of your own."""
+    from asrfix.correct import calibrate as fitting
+    from asrfix.correct.calibration import own_calibration_file
+    from asrfix.correct.examples import own_examples, shipped_examples
+    from asrfix.correct.lm import MaskedLM
+    from asrfix.metrics.pairs import read_pairs
+
+    own = own_examples([pair for path in paths for pair in read_pairs(path)])
+    model = MaskedLM(lm, device)
+    calibration = fitting.calibrate(model, [*shipped_examples(), *own])
+    calibration.save(target := own_calibration_file(model.fingerprint))
+    figures = calibration.held_out
+    click.echo(
+        f"{model.name}: threshold {calibration.threshold:.2f}. On examples that were held out, precision is "
+        f"{figures['precision']:.1%}, and {1000 * figures['clinical_lines_changed']:.1f} clinical and "
+        f"{1000 * figures['everyday_lines_changed']:.1f} everyday right lines in 1,000 change."
+    )
+    if not calibration.is_safe:
+        log.warning("No threshold met the limits on harm, so with this model asrfix only suggests.")
+    log.info("Saved %s.", target)

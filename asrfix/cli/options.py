@@ -1,0 +1,113 @@
+"""Options that several commands share."""
+
+import dataclasses
+import functools
+import logging
+import os
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass
+from pathlib import Path
+from typing import TYPE_CHECKING, Any
+
+import click
+
+if TYPE_CHECKING:
+    from asrfix.correct.corrector import Corrector
+    from asrfix.dictionary.lexicon import Lexicon
+
+log = logging.getLogger(__name__)
+
+Command = Callable[..., Any]
+PATH = click.Path(path_type=Path, readable=False)  # the readers explain what is wrong with a file
+
+
+def users_dictionary() -> Path:
+    return Path(os.environ.get("ASRFIX_DICT") or "asrfix-dict.txt")
+
+
+def _all(*options: Callable[[Command], Command]) -> Callable[[Command], Command]:
+    return lambda command: functools.reduce(lambda inner, option: option(inner), reversed(options), command)
+
+
+def list_columns(flag: str = "--column") -> Callable[[Command], Command]:
+    text = "The term list's column, by header or by number from 1, where that is ambiguous. Repeatable."
+    return click.option(flag, "columns", multiple=True, metavar="NAME", help=text)
+
+
+whisper_options = _all(
+    click.option("--model", default="small", help="A Whisper size, a Hugging Face name or a folder."),
+    click.option("--engine", type=click.Choice(["faster-whisper", "openai-whisper"]), default="faster-whisper"),
+)
+lm_options = _all(
+    click.option("--lm", metavar="MODEL", help="The masked language model: a Hugging Face name or a folder."),
+    click.option("--device", default="auto", help="auto, cpu, cuda or cuda:N."),
+)
+ray_option = click.option(
+    "--ray",
+    "ray_address",
+    is_flag=False,
+    flag_value="local",
+    metavar="[ADDRESS]",
+    help="Work on a Ray cluster, or start one here.",
+)
+
+
+@dataclass(frozen=True)
+class Rules:
+    dictionaries: Sequence[Path]
+    terms: Sequence[Path]
+    columns: Sequence[str]
+    only: bool
+    lm: str | None
+    device: str
+    top_k: int
+    threshold: float | None
+    suggest_only: bool
+
+    @property
+    def dictionary_files(self) -> list[Path]:
+        own = users_dictionary()
+        # A file that ASRFIX_DICT names and that is missing is a fault: its protections would be lost in silence.
+        is_loaded = not self.only and (own.exists() or bool(os.environ.get("ASRFIX_DICT")))
+        return list({path.resolve(): path for path in [*self.dictionaries, *[own] * is_loaded]}.values())
+
+    def lexicon(self) -> "Lexicon":
+        from asrfix.dictionary.lexicon import load_lexicon
+
+        lexicon = load_lexicon(self.dictionary_files, self.terms, only=self.only, columns=self.columns)
+        log.info("Loaded %s.", ", ".join(source.summary for source in lexicon.sources))
+        return lexicon
+
+    def corrector(self, lexicon: "Lexicon | None" = None, *, explain: bool = False) -> "Corrector":
+        from asrfix.correct.corrector import Corrector
+        from asrfix.correct.lm import MaskedLM
+
+        lexicon = lexicon or self.lexicon()
+        lm = MaskedLM(self.lm, self.device)
+        log.info("Judging with %s.", lm.name)
+        return Corrector(
+            lexicon, lm, top_k=self.top_k, threshold=self.threshold, suggest_only=self.suggest_only, explain=explain
+        )
+
+
+def rule_options(command: Command) -> Command:
+    """Adds the options that say how to correct, and hands them to the command as `rules`."""
+
+    @_all(
+        click.option("--dict", "dictionaries", type=PATH, multiple=True, help="A dictionary to add. Repeatable."),
+        click.option("--terms", type=PATH, multiple=True, help="A term list to add. Repeatable."),
+        list_columns("--terms-column"),
+        click.option("--only", is_flag=True, help="Take candidates from the named files alone."),
+        lm_options,
+        click.option("--top-k", type=click.IntRange(min=1), default=10, help="A word among the model's top k stays."),
+        click.option(
+            "--threshold", type=click.FloatRange(0, 1), help="The least confidence to apply. Calibrated by default."
+        ),
+        click.option("--suggest-only", is_flag=True, help="Change nothing, and report what would be changed."),
+    )
+    @functools.wraps(command)
+    def with_rules(**options: Any) -> Any:
+        rules = Rules(**{field.name: options.pop(field.name) for field in dataclasses.fields(Rules)})
+        return command(rules=rules, **options)
+
+    return with_rules

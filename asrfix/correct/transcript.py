@@ -1,0 +1,103 @@
+"""Correcting a transcript of any format, part by part."""
+
+import bisect
+import dataclasses
+from collections import deque
+from collections.abc import Iterable, Iterator, Sequence
+from itertools import accumulate, chain
+from typing import NamedTuple
+
+import regex
+
+from asrfix.correct.corrector import Corrector
+from asrfix.text.edits import Edit, Result, in_order
+from asrfix.text.kana import KANJI, KATAKANA
+from asrfix.transcripts.parts import Part, Rendered, Utterance, divided
+
+_INSIDE_WORD = regex.compile(f"[{KANJI}{KATAKANA}]{{2}}")
+_MOST_JOINED = 8
+
+_Run = list[tuple[Utterance, Part]]
+
+
+class Corrected(NamedTuple):
+    utterances: Sequence[Utterance]
+    results: list[Result]  # one for each utterance
+    rendered: Rendered
+    encoding: str | None
+
+
+def correct_parts(parts: Iterable[Part | None], corrector: Corrector, *, context: bool = True) -> Iterator[Corrected]:
+    """Each part in turn. At a None, all that has come is finished."""
+    flow = corrector.flow()
+    waiting_parts: deque[Part] = deque()
+    waiting_runs: deque[_Run] = deque()
+    done: deque[Result] = deque()
+    speakers: set[str] = set()
+    run: _Run = []
+
+    def close_run() -> None:
+        if run:
+            flow.add("".join(text for _, text in _trimmed(run)), run[0][0].context if context else None)
+            waiting_runs.append(run.copy())
+            run.clear()
+
+    def finished(results: Sequence[Result]) -> Iterator[Corrected]:
+        for result in results:
+            done.extend(_shared_out(result, waiting_runs.popleft(), speakers))
+        while waiting_parts and len(done) >= len(waiting_parts[0].utterances):
+            part = waiting_parts.popleft()
+            own = [done.popleft() for _ in part.utterances]
+            yield Corrected(part.utterances, own, part.render(own), part.encoding)
+
+    for part in chain(parts, [None]):
+        if part is None:
+            close_run()
+            yield from finished(flow.take_all())
+            continue
+        waiting_parts.append(part)
+        speakers.update(name for utterance in part.utterances for name in utterance.speaker.split())
+        for utterance in part.utterances:
+            if not (context and run and len(run) < _MOST_JOINED and _may_cut_a_word(run[-1][0], utterance)):
+                close_run()
+            run.append((utterance, part))
+            yield from finished(flow.take_batch())
+
+
+def _may_cut_a_word(before: Utterance, after: Utterance) -> bool:
+    same_turn = before.context is not None and (before.context, before.speaker) == (after.context, after.speaker)
+    seam = before.text.rstrip()[-1:] + after.text.lstrip()[:1]
+    return same_turn and before.is_cue and after.is_cue and _INSIDE_WORD.fullmatch(seam) is not None
+
+
+def _trimmed(run: _Run) -> list[tuple[int, str]]:
+    """Each utterance without the spaces around it, and how many went from its start."""
+    return [(len(utterance.text) - len(utterance.text.lstrip()), utterance.text.strip()) for utterance, _ in run]
+
+
+def _shared_out(result: Result, run: _Run, speakers: set[str]) -> list[Result]:
+    """The result for some joined cues, as one result for each."""
+    trimmed = _trimmed(run)
+    starts = [0, *accumulate(len(text) for _, text in trimmed)]
+    edits: list[list[Edit]] = [[] for _ in run]
+    for edit in result.edits:
+        pieces = divided(edit, [at for at in starts if edit.start < at < edit.end])
+        if edit.action != "keep" and edit.heard in speakers:
+            edit = dataclasses.replace(edit, action="keep", reason="it is a speaker's name")
+        elif edit.action == "apply" and not all(part.can_hold(edit.term) for _, part in run):
+            edit = dataclasses.replace(
+                edit, action="suggest", reason="the file's encoding or format cannot hold the term"
+            )
+        elif edit.action == "apply" and not all(piece.text for piece in pieces):
+            edit = dataclasses.replace(edit, action="suggest", reason="it runs on into the next cue")
+        elif edit.action == "apply" and pieces[1:]:
+            edit = dataclasses.replace(edit, reason=f"{edit.reason}; part of {edit.term}, which a cue's end cuts")
+        for start, end, term in pieces if edit.action == "apply" else [pieces[0]._replace(text=edit.term)]:
+            i = bisect.bisect_right(starts, start) - 1
+            heard, shift = (
+                result.original[start:end] if edit.action == "apply" else edit.heard,
+                trimmed[i][0] - starts[i],
+            )
+            if heard != term:
+                edits[i].append(dataclasses.replace(edit, start=start + shift, end=end + shift, heard=heard, term=term))
+    return [Result(utterance.text, in_order(own)) for (utterance, _), own in zip(run, edits, strict=True)]

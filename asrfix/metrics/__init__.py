@@ -1,0 +1,1 @@
+"""Measuring a corrector against transcripts that a person put right."""

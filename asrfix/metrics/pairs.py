@@ -1,0 +1,57 @@
+"""Pairs of what was heard and what was said, from JSONL, CSV or XLSX."""
+
+import json
+from pathlib import Path
+from typing import NamedTuple
+
+import pandas as pd
+
+from asrfix.errors import AsrfixError
+from asrfix.text.files import lines_of, read_text
+from asrfix.text.tables import read_sheets, tidy
+
+COLUMNS = ("text", "reference")
+
+
+class Pair(NamedTuple):
+    text: str
+    reference: str
+
+
+def read_pairs(path: Path) -> list[Pair]:
+    table = _from_json_lines(path) if path.suffix.lower() in (".jsonl", ".ndjson", ".json") else _from_table(path)
+    if table.empty:
+        raise AsrfixError(f"{path} holds no pairs.")
+    for column in COLUMNS:
+        is_text = table[column].map(lambda value: isinstance(value, str))
+        if not is_text.all():
+            raise AsrfixError(f"{path}:{is_text.idxmin()}: “{column}” is missing or is not text.")
+    # An empty reference is more likely a row that nobody checked than silence, and would count as harm.
+    unchecked = (table["reference"].str.strip() == "") & (table["text"].str.strip() != "")
+    if unchecked.any():
+        raise AsrfixError(f"{path}:{unchecked.idxmax()}: the reference is empty. Fill it in, or delete the row.")
+    return [Pair(*row) for row in table.itertuples(index=False)]
+
+
+def _from_json_lines(path: Path) -> pd.DataFrame:
+    records = {}
+    for number, line in enumerate(lines_of(read_text(path).text), 1):
+        try:
+            if line.strip():
+                records[number] = [json.loads(line).get(column) for column in COLUMNS]
+        except (ValueError, AttributeError, RecursionError) as error:
+            raise AsrfixError(f"{path}:{number}: expected one JSON object a line, with text and reference.") from error
+    return pd.DataFrame(list(records.values()), list(records), COLUMNS, dtype=object)
+
+
+def _from_table(path: Path) -> pd.DataFrame:
+    for rows in read_sheets(path).values():
+        for at, header in enumerate(rows):
+            names = [tidy(cell).lower() for cell in header.cells]
+            if set(COLUMNS) <= set(names):
+                body = [row for row in rows[at + 1 :] if row.cells != header.cells]
+                if ragged := next((row for row in body if any(row.cells[len(names) :])), None):
+                    raise AsrfixError(f"{path}:{ragged.line}: more cells than the header has. Quote text with commas.")
+                table = pd.DataFrame([row.cells for row in body], [row.line for row in body], dtype=object)
+                return table.reindex(columns=[names.index(column) for column in COLUMNS]).set_axis(COLUMNS, axis=1)
+    raise AsrfixError(f"{path} needs a header row with the columns text and reference.")

@@ -1,0 +1,106 @@
+"""What a set of results did to their transcripts."""
+
+from collections import Counter
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
+
+from rapidfuzz.distance import Levenshtein
+
+from asrfix.dictionary.lexicon import Matcher
+from asrfix.metrics.rates import character_error_rate, word_error_rate
+from asrfix.text.edits import Result
+from asrfix.text.kana import spoken_part
+
+_WORST_SHOWN = 10
+
+
+@dataclass(frozen=True)
+class BadEdit:
+    pair: int  # from 1
+    heard: str
+    term: str
+    confidence: float
+    errors_added: int
+
+
+@dataclass(frozen=True)
+class TermScore:
+    term_errors_before: int
+    term_errors_fixed: float  # the net percentage of them
+    terms_written: int
+    term_precision: float | None  # None where nothing was written
+
+
+@dataclass(frozen=True)
+class Score(TermScore):
+    lines: int
+    lines_changed: int
+    lines_better: int
+    lines_worse: int
+    cer_before: float
+    cer_after: float
+    wer_before: float
+    wer_after: float
+    worst_edits: list[BadEdit]
+
+
+def _terms_in(text: str, terms: Matcher) -> Counter[str]:
+    """Leftmost and longest first."""
+    found: Counter[str] = Counter()
+    at = 0
+    for start, end in sorted(terms.spans(text), key=lambda span: (span[0], -span[1])):
+        if start >= at and end - start > 1:
+            found[text[start:end]] += 1
+            at = end
+    return found
+
+
+def score_terms(
+    references: Sequence[str], originals: Sequence[str], outputs: Sequence[str], terms: Matcher
+) -> TermScore:
+    missing = still_missing = written = right = 0
+    for texts in zip(references, originals, outputs, strict=True):
+        reference, before, after = map(spoken_part, texts)
+        for term, count in _terms_in(reference, terms).items():
+            missing += max(0, count - before.count(term))
+            still_missing += max(0, count - after.count(term))
+        for term in _terms_in(after, terms):
+            had, has = before.count(term), after.count(term)
+            written += max(0, has - had)
+            right += max(0, min(has, reference.count(term)) - had)
+    fixed = round(100 * (missing - still_missing) / max(1, missing), 2)
+    return TermScore(missing, fixed, written, round(100 * right / written, 2) if written else None)
+
+
+def score(references: Sequence[str], results: Sequence[Result], terms: Matcher) -> Score:
+    originals, outputs = [result.original for result in results], [result.text for result in results]
+    added = [
+        _errors(said, result.text) - _errors(said, result.original)
+        for said, result in zip(references, results, strict=True)
+    ]
+    return Score(
+        **vars(score_terms(references, originals, outputs, terms)),
+        lines=len(results),
+        lines_changed=sum(result.text != result.original for result in results),
+        lines_better=sum(errors < 0 for errors in added),
+        lines_worse=sum(errors > 0 for errors in added),
+        cer_before=round(character_error_rate(references, originals), 2),
+        cer_after=round(character_error_rate(references, outputs), 2),
+        wer_before=round(word_error_rate(references, originals), 2),
+        wer_after=round(word_error_rate(references, outputs), 2),
+        worst_edits=sorted(_bad_edits(references, results), key=lambda e: (-e.errors_added, -e.confidence))[
+            :_WORST_SHOWN
+        ],
+    )
+
+
+def _errors(reference: str, text: str) -> int:
+    return Levenshtein.distance(spoken_part(reference), spoken_part(text))
+
+
+def _bad_edits(references: Sequence[str], results: Sequence[Result]) -> Iterator[BadEdit]:
+    for number, (reference, result) in enumerate(zip(references, results, strict=True), 1):
+        for edit in result.applied:
+            added = _errors(reference, Result(result.original, (edit,)).text) - _errors(reference, result.original)
+            if added > 0 or spoken_part(edit.term) not in spoken_part(reference):
+                yield BadEdit(number, edit.heard, edit.term, edit.confidence, added)

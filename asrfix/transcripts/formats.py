@@ -1,0 +1,64 @@
+"""Choosing a format, and reading a transcript with it."""
+
+from collections.abc import Iterator
+from pathlib import Path
+from typing import BinaryIO
+
+import regex
+
+from asrfix.errors import AsrfixError, in_file
+from asrfix.text.files import decode, explained, read_whole
+from asrfix.transcripts import jsonformats, lines, tables
+from asrfix.transcripts.blocks import blocks_of, chunks_of, live_chunks_of
+from asrfix.transcripts.parts import Part, Selection
+
+STREAMED = ("txt", "jsonl")
+EXTENSIONS = {f".{name}": name for name in ("txt", "srt", "vtt", "tsv", "json", "jsonl", "csv", "xlsx")} | {
+    ".ndjson": "jsonl"
+}
+
+
+def format_of(path: Path) -> str:
+    return EXTENSIONS.get(path.suffix.lower(), "txt")
+
+
+def transcripts_in(folder: Path) -> list[Path]:
+    """The files of a known format below a folder, without hidden ones and Excel's lock files."""
+    paths = (path for path in sorted(folder.rglob("*")) if path.suffix.lower() in EXTENSIONS and path.is_file())
+    return [path for path in paths if not any(part.startswith((".", "~$")) for part in path.relative_to(folder).parts)]
+
+
+def speech_of(path: Path) -> list[str]:
+    with explained(path, "read"), path.open("rb") as stream:
+        try:
+            parts = read_parts(stream, str(path), format_of(path), Selection())
+            return [utterance.text for part in parts if part for utterance in part.utterances]
+        except AsrfixError as error:
+            raise in_file(path, error) from error
+
+
+def read_parts(
+    stream: BinaryIO, name: str, form: str, selection: Selection, *, live: bool = False
+) -> Iterator[Part | None]:
+    """The transcript in parts. From a `live` stream, None marks each pause."""
+    if selection.group_by and form in ("txt", "srt", "vtt"):
+        raise AsrfixError(f"--group-by needs columns, which {form} does not have.")
+    if form in STREAMED:
+        blocks = blocks_of(live_chunks_of(stream) if live else chunks_of(stream), name)
+        yield from (lines.read_plain(blocks) if form == "txt" else jsonformats.read_json_lines(blocks, selection))
+        return
+    data = read_whole(stream, name)
+    if form == "xlsx":
+        from asrfix.transcripts.workbook import read_workbook
+
+        yield read_workbook(data, selection)
+    elif form == "json":
+        yield jsonformats.read_json(data, name, selection)
+    else:
+        file = decode(data, name)
+        if form in ("srt", "vtt"):
+            yield lines.read_srt(file) if form == "srt" else lines.read_vtt(file)
+        elif selection == Selection() and regex.match(r"start\t+end\t+text[\r\n]", file.text):
+            yield lines.read_whisper_tsv(file)
+        else:
+            yield tables.read_csv(file, selection)
