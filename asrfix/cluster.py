@@ -37,9 +37,8 @@ def map_on_cluster(
         import ray.data
     except ImportError as error:
         raise missing_extra("--ray", "ray") from error
-    local = {"include_dashboard": False} if address == LOCAL else {}
     try:
-        ray.init(address, logging_level=logging.ERROR, log_to_driver=False, **local)
+        ray.init(address, logging_level=logging.ERROR, log_to_driver=False, include_dashboard=False)
     except (ConnectionError, ValueError, OSError) as error:
         raise AsrfixError(f"No Ray cluster answers at {address}. Check it, or give --ray no address.") from error
     try:

@@ -15,6 +15,7 @@ import numpy as np
 import pyopenjtalk
 from tqdm import tqdm
 
+from asrfix.dictionary.bundled import bundled_readings
 from asrfix.speech.audio import SAMPLE_RATE_HZ, Audio, telephone
 from asrfix.speech.recognisers import FasterWhisper
 from asrfix.speech.voices import OpenJTalk
@@ -61,11 +62,9 @@ def chosen_clips() -> list[list[str]]:
 
 def term_readings() -> ahocorasick.Automaton:
     automaton = ahocorasick.Automaton()
-    for path in sorted((HERE.parent / "dictionaries/terms").glob("*.tsv")):
-        for row in path.read_text("utf-8").splitlines():
-            term, _, reading = row.partition("\t")
-            if reading and has_kanji(term):
-                automaton.add_word(term, (term, reading))
+    for term, reading in bundled_readings().items():
+        if reading and has_kanji(term):
+            automaton.add_word(term, (term, reading))
     automaton.make_automaton()
     return automaton
 

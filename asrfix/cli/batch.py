@@ -109,4 +109,5 @@ class Batch:
     def summary(self) -> str:
         tally = self.tally
         others = "".join(f", {tally[kind]} {kind}" for kind in ("already done", "failed") if tally[kind])
-        return f"Files: {tally['corrected']} corrected{others}. Edits: {tally['apply']} applied, {tally['suggest']} suggested."
+        edits = f"{tally['apply']} applied, {tally['suggest']} suggested"
+        return f"Files: {tally['corrected']} corrected{others}. Edits: {edits}."

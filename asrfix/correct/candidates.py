@@ -19,6 +19,7 @@ from asrfix.dictionary.lexicon import Lexicon
 from asrfix.text.kana import KANJI, KATAKANA, fold
 from asrfix.text.readings import arcs, guess_reading
 from asrfix.text.sounds import sounds
+from asrfix.text.vocabulary import normal_form
 from asrfix.text.words import Word, split_words
 
 _TERMS_PER_SPAN = 4
@@ -37,6 +38,10 @@ class Sentence:
         self.is_boundary = np.zeros(len(text) + 1, np.bool_)
         self.is_boundary[[edge for word in self.words for edge in (word.start, word.end)]] = True
         self.is_boundary[[match.start() for match in _NEVER_AN_EDGE.finditer(text)]] = False
+        # The tokeniser cuts a run of garbled terms in the wrong places, so any place inside one may be an edge.
+        self.is_edge = self.is_boundary.copy()
+        self.is_edge[[match.start() for match in _INSIDE_COMPOUND.finditer(text)]] = True
+        self.arcs = arcs(text, self.words)
         self.terms = [
             (start, end)
             for start, end in lexicon.term_matcher.spans(text)
@@ -95,7 +100,15 @@ class Candidate:
         a, b = sorted((self.term, other.term), key=len)
         first, second = (self, other) if self.start <= other.start else (other, self)
         joined = range(1, min(len(a), first.end - second.start + 1) + 1) if first.start < second.start else ()
-        return a in b or any(first.term.endswith(second.term[:n]) for n in joined)
+        if a in b or any(first.term.endswith(second.term[:n]) for n in joined):
+            return True
+        return standard_spelling(a) in standard_spelling(b) or standard_spelling(b) in standard_spelling(a)
+
+
+@functools.lru_cache(maxsize=8192)
+def standard_spelling(term: str) -> str:
+    """Equal for 乳がん and 乳癌, which lists have side by side."""
+    return normal_form(term).replace("がん", "癌")
 
 
 def shared_ends(heard: str, term: str) -> tuple[int, int]:
@@ -120,12 +133,12 @@ class Finder:
         self.terms = list(lexicon.terms)
         self.usage = Usage([*sentences, *self.terms])
         self.term_uses = self.usage.counts(self.terms)
-        self.term_phonemes = np.zeros(len(self.terms), np.float32)
+        self.term_sounds = [""] * len(self.terms)
         self._place = {term: i for i, term in enumerate(self.terms)}
         homophones = defaultdict(list)
         for i, (text, listed) in enumerate(lexicon.terms.items()):
             for spoken in map(sounds, listed.readings or [guess_reading(text)]):
-                self.term_phonemes[i] = len(spoken)
+                self.term_sounds[i] = self.term_sounds[i] or spoken
                 if len(spoken) > 1 and len(text) > 1:
                     homophones[spoken].append(i)
         self._index = SoundIndex(list(homophones), costs or learnt_costs())
@@ -151,21 +164,18 @@ class Finder:
         return Candidate(start, end, sentence.text[start:end], term, float(found.cost[i]), found.entries[i])
 
     def _by_sound(self, sentence: Sentence) -> dict[tuple[int, int, int], float]:
-        # The tokeniser cuts a run of garbled terms in the wrong places, so any place inside one will do.
-        is_edge = sentence.is_boundary.copy()
-        is_edge[[match.start() for match in _INSIDE_COMPOUND.finditer(sentence.text)]] = True
-        matches = self._index.search(arcs(sentence.text, sentence.words), is_edge)
+        matches, width = self._index.search(sentence.arcs, sentence.is_edge), len(sentence.is_edge)
         sizes = self._first_homophone[matches.key + 1] - self._first_homophone[matches.key]
         start, end, key = (np.repeat(column, sizes) for column in matches[:3])
         cost = np.repeat(matches.cost, sizes)
         term = self._homophones[self._first_homophone[key] + _places_in_runs(sizes)]
-        reach = np.zeros(len(is_edge), np.int32)  # the furthest end of a listed term that covers each place
+        reach = np.zeros(width, np.int32)  # the furthest end of a listed term that covers each place
         for term_start, term_end in sentence.terms:
             reach[term_start:term_end] = np.maximum(reach[term_start:term_end], term_end)
         order = np.flatnonzero(reach[start] < end)
         promise = cost - 0.07 * np.log(self.term_uses[term])
         order = order[np.lexsort((promise[order], end[order], start[order]))]
-        span_sizes = np.unique(start[order] * len(is_edge) + end[order], return_counts=True)[1]
+        span_sizes = np.unique(start[order] * width + end[order], return_counts=True)[1]
         order = order[_places_in_runs(span_sizes) < _TERMS_PER_SPAN][::-1]  # of a term's readings, the best is last
         keys = zip(start[order].tolist(), end[order].tolist(), term[order].tolist(), strict=True)
         return dict(zip(keys, cost[order].tolist(), strict=True))

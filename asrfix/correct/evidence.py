@@ -5,9 +5,11 @@ import math
 import numpy as np
 import regex
 from numpy.typing import NDArray
-from rapidfuzz.distance import Levenshtein
+from rapidfuzz.distance import Levenshtein, Postfix, Prefix
 
 from asrfix.correct.candidates import Finder, Found, Sentence, shared_ends
+from asrfix.correct.everyday import ZIPF_PER_COST, everyday_words
+from asrfix.text.sounds import sounds
 from asrfix.text.vocabulary import long_words, standing, zipf
 
 Table = NDArray[np.float32]
@@ -25,6 +27,7 @@ _SPAN = (
 )
 _PAIR = "term_chars term_kanji term_zipf same_start same_end char_distance shared_chars removed_zipf removed_is_word"
 _USAGE = (
+    "usual_distance extra_phonemes same_first_sounds same_last_sounds everyday_rival lead_over_everyday "
     "cost phonemes cost_per_phoneme cost_behind_best term_uses heard_uses mined "
     "heard_alone heard_after heard_follow term_alone term_after term_follow "
     "gain_alone gain_after gain_follow gain gain_behind_best term_fit heard_fit heard_per_char "
@@ -49,11 +52,23 @@ def local_evidence(sentence: Sentence, found: Found, finder: Finder) -> Table:
     as_term = finder.usage.in_place(sentence.text, found.start, found.end, terms)
     gains = as_term - as_heard
     gain = gains[:, 1] + gains[:, 2]
-    phonemes = finder.term_phonemes[found.term]
+    said = [finder.term_sounds[i] for i in found.term]
+    phonemes = np.array([len(spoken) for spoken in said])
+    usual = [layout.usual_sounds(start, end) for start, end in spans]
+    everyday = everyday_words().rivals(sentence.text, sentence.arcs, sentence.is_edge)
+    rival = np.array(
+        [
+            max((z for z, word in everyday.get(spans[i], ()) if word != term), default=0)
+            for i, term in zip(span_of, terms, strict=True)
+        ]
+    )
     return np.column_stack(
         [
             np.array([layout.describe(start, end) for start, end in spans])[span_of],
             np.array([_compare(heard[i], term) for i, term in zip(span_of, terms, strict=True)]),
+            np.array([_compare_sounds(usual[i], spoken) for i, spoken in zip(span_of, said, strict=True)]),
+            rival,
+            np.array([max(2, zipf(term)) for term in terms]) - ZIPF_PER_COST * found.cost - rival,
             found.cost,
             phonemes,
             found.cost / np.maximum(1, phonemes),
@@ -107,6 +122,12 @@ def _compare(heard: str, term: str) -> tuple[float, ...]:
     )
 
 
+def _compare_sounds(usual: str, said: str) -> tuple[float, ...]:
+    """The term's sound against the heard text as one would first read it."""
+    ends = (min(3, Prefix.similarity(usual, said)), min(3, Postfix.similarity(usual, said)))
+    return Levenshtein.normalized_distance(usual, said), len(said) - len(usual), *ends
+
+
 class _Layout:
     """A sentence's characters and words, arranged for questions about spans."""
 
@@ -121,6 +142,7 @@ class _Layout:
         labels = [word.sub_pos if word.sub_pos in _POS else word.pos for word in words]
         self._pos = [*(_POS.index(label) if label in _POS else len(_POS) for label in labels), len(_POS)]
         self.is_lone_kanji = [len(word.text) == 1 and self._scripts[word.start] == _KANJI for word in words]
+        self._cheapest_arcs = {arc.start: arc for arc in sorted(sentence.arcs, key=lambda a: (-a.end, -a.cost))}
         self._long_words = long_words(sentence.text)
         self._term_starts = {start for start, _ in sentence.terms}
         self._term_ends = {end for _, end in sentence.terms}
@@ -165,6 +187,17 @@ class _Layout:
             sum(min(b, end) - max(a, start) for a, b in met) / (end - start),
             max((b - a for a, b in met), default=0),
         )
+
+    def usual_sounds(self, start: int, end: int) -> str:
+        spoken = ""
+        while start < end:
+            word = self._sentence.words[self._word_at[start]]
+            if word.start == start and word.end <= end and word.reading:
+                spoken, start = spoken + sounds(word.reading), word.end
+            else:
+                arc = self._cheapest_arcs.get(start)
+                spoken, start = (spoken + arc.sounds, arc.end) if arc else (spoken, start + 1)
+        return spoken
 
     def _compound_length(self, at: int, step: int) -> int:
         """How far kanji and katakana run on from a place, up to 6."""

@@ -8,7 +8,7 @@ import regex
 from asrfix.correct.candidates import Candidate, Sentence
 from asrfix.correct.meaning import changes_meaning, swallows_grammar
 from asrfix.dictionary.lexicon import Lexicon, drug_names_in
-from asrfix.text.kana import KANJI, KATAKANA, has_kanji, is_hiragana, is_katakana, to_katakana
+from asrfix.text.kana import KANJI, KATAKANA, has_kanji, is_hiragana, is_katakana, spoken_part, to_katakana
 from asrfix.text.readings import guess_reading, nearest_sounds
 from asrfix.text.sounds import loosely, sounds
 from asrfix.text.vocabulary import normal_form, standing
@@ -100,7 +100,9 @@ def _other_script(case: Case) -> Objection | None:
     if candidate.by_hand:  # the user has chosen a style
         return None
     removed, added = candidate.removed, candidate.added
-    if has_kanji(removed) or has_kanji(added):
+    if spoken_part(candidate.heard) == spoken_part(candidate.term):
+        same_word = True
+    elif has_kanji(removed) or has_kanji(added):
         same_word = any(
             normal_form(a) == normal_form(b) for a, b in ((candidate.heard, candidate.term), (removed, added))
         ) or bool(standing(removed).normal_forms & standing(added).normal_forms)
@@ -113,13 +115,15 @@ def _other_script(case: Case) -> Objection | None:
 
 def _is_spelt_in_kana(case: Case) -> bool:
     candidate = case.candidate
-    kana = regex.sub(f"[{regex.escape(candidate.term)}]", "", candidate.removed)
-    if not (is_hiragana(kana) or is_katakana(kana)) or not has_kanji(candidate.added):
+    kana = "".join(character for character in candidate.removed if character not in candidate.added)
+    if is_katakana(candidate.term) or is_hiragana(candidate.term):
+        return False
+    if not (is_hiragana(kana) or is_katakana(kana)) or is_katakana(candidate.added + kana):
         return False
     # Nobody writes リンパセツ: there the kana runs on from the term's own katakana.
     first, last = candidate.shared[0], len(candidate.heard) - candidate.shared[1]
     beside = candidate.heard[max(0, first - 1) : first] + candidate.heard[last : last + 1]
-    if is_katakana(kana) and _KATAKANA_LETTER.search(beside):
+    if is_katakana(kana) and has_kanji(candidate.added) and _KATAKANA_LETTER.search(beside):
         return False
     return any(nearest_sounds(candidate.heard, said) == said for said in case.term_sounds)
 

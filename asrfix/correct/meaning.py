@@ -34,7 +34,7 @@ _QUANTITY = regex.compile(
     "(?:[錠回日週年歳才包本個滴度分秒時型期級枚粒袋杯番月割倍名人階]|単位|[かヶケカヵ]月|カプセル|アンプル|ミリ|グラム|キロ|センチ|シーシー"
     "|パーセント|[A-Za-zμ%]+)|[0-9][0-9.,]*[0-9]"
 )
-_GRAMMAR = ("助詞", "助動詞", "感動詞")
+_GRAMMAR = ("助詞", "助動詞", "感動詞", "連体詞")
 _NEGATIONS = ("ない", "無い", "ず")
 
 
@@ -80,7 +80,7 @@ def _is_relabelled(candidate: Candidate, was: list[str], now: list[str]) -> bool
 
 
 def _stands_for_sound(mark: str, candidate: Candidate, sentence: Sentence, term_sounds: Sequence[str]) -> bool:
-    """Whether a telling character is only a way to write a sound that both sides have, as 高 in 心筋高速."""
+    """Whether a telling character only writes a sound that both sides have, as 高 in 心筋高速 does."""
     start = candidate.start
     if candidate.heard.startswith(mark) and any(
         begin == start + 1 and end > begin + 1 for begin, end in sentence.terms
@@ -107,10 +107,17 @@ def swallows_grammar(candidate: Candidate, sentence: Sentence) -> str | None:
     grammar = [word for word in words if _is_grammar(word)]
     if candidate.by_hand:
         grammar = grammar if len(grammar) == len(words) else []
-    else:  # one inside a garbled word stands for its sound
-        grammar = [w for w in grammar if w.start <= candidate.start or w.end >= candidate.end or w.pos == "感動詞"]
+    else:
+        grammar = [word for word in grammar if not _is_inside_non_word(word, candidate, sentence)]
     return f"it would swallow {grammar[0].text}" if grammar else None
 
 
+def _is_inside_non_word(word: Word, candidate: Candidate, sentence: Sentence) -> bool:
+    """Whether a particle only stands for its sound, as が in コツが細胞 does and の in 未破裂の動脈瘤 does not."""
+    if word.start <= candidate.start or word.end >= candidate.end or word.pos == "感動詞":
+        return False
+    return candidate.removed != word.text
+
+
 def _is_grammar(word: Word) -> bool:
-    return is_hiragana(word.text.replace("ー", "")) and word.pos in (*_GRAMMAR, "接続詞", "連体詞")
+    return word.pos == "接続詞" or (is_hiragana(word.text.replace("ー", "")) and word.pos in _GRAMMAR)

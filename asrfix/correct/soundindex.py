@@ -17,7 +17,7 @@ _CODES = bytes.maketrans(SYMBOLS.encode(), bytes(range(len(SYMBOLS))))
 _LONGEST_SPAN_CHARS = 24
 _MOST_STATES = 4096
 # A match may cost a base plus so much a phoneme, up to a cap. On the way there it may run ahead by a little.
-_BASE_COST, _COST_PER_PHONEME, _MOST_COST, _HEAD_START = 0.3, 0.135, 2.6, 0.55
+_BASE_COST, _COST_PER_PHONEME, _MOST_COST, _HEAD_START = 0.35, 0.145, 2.8, 0.55
 
 
 class _Trie(NamedTuple):
@@ -48,12 +48,12 @@ def _encoded(spoken: str) -> NDArray[np.uint8]:
     return np.frombuffer(spoken.encode().translate(_CODES), np.uint8)
 
 
-def _allowance(phonemes: NDArray[np.integer]) -> Floats:
-    return np.minimum(_MOST_COST, _BASE_COST + _COST_PER_PHONEME * phonemes).astype(np.float32)
+def _allowance(phonemes: NDArray[np.integer], most_cost: float) -> Floats:
+    return np.minimum(most_cost, _BASE_COST + _COST_PER_PHONEME * phonemes).astype(np.float32)
 
 
 class SoundIndex:
-    def __init__(self, keys: Sequence[str], costs: Costs) -> None:
+    def __init__(self, keys: Sequence[str], costs: Costs, most_cost: float = _MOST_COST) -> None:
         """`keys` are distinct strings of phonemes."""
         self._costs = costs
         lengths = np.array([len(key) for key in keys], np.int64)
@@ -74,11 +74,11 @@ class SoundIndex:
             np.maximum.at(longest[-1], which, lengths[alive])
         self._key_of_node = np.full(nodes, -1, np.int32)
         self._key_of_node[node_of_key] = np.arange(len(keys))
-        allowance = _allowance(np.concatenate(depths))
+        allowance = _allowance(np.concatenate(depths), most_cost)
         self._trie = _Trie(
             np.searchsorted(np.concatenate(parents), np.arange(nodes + 1)).astype(np.int32),
             np.concatenate(symbols).astype(np.int32),
-            np.minimum(allowance + np.float32(_HEAD_START), _allowance(np.concatenate(longest))),
+            np.minimum(allowance + np.float32(_HEAD_START), _allowance(np.concatenate(longest), most_cost)),
             np.where(self._key_of_node >= 0, allowance, -1).astype(np.float32),
         )
 

@@ -16,13 +16,13 @@ from asrfix.correct.scan import screened
 from asrfix.correct.trees import Shape, Trees, chance
 
 _FOR = (
-    "term_uses mined gain gain_after gain_follow gain_alone term_fit shared_chars phonemes starts_word ends_word "
+    "lead_over_everyday term_uses mined gain gain_after gain_follow gain_alone term_fit shared_chars phonemes starts_word ends_word "
     "promise longer errors_here surest_here errors_nearby terms_nearby written_nearby settled_nearby "
     "draft_gain draft_follow draft_fit pick_before pick_after sentence_terms"
 )
 _AGAINST = (
     "cost cost_per_phoneme cost_behind_best gain_behind_best heard_uses heard_fit is_word is_proper_noun "
-    "cut_word_chars rival rival_same_span rival_longer same_term"
+    "heard_zipf usual_distance everyday_rival cut_word_chars rival rival_same_span rival_longer same_term"
 )
 _DIRECTIONS = dict.fromkeys(_FOR.split(), 1) | dict.fromkeys(_AGAINST.split(), -1)
 SCREEN = Shape(evidence.NAMES, rounds=250, leaves=31, learning_rate=0.1, directions=_DIRECTIONS)
@@ -51,7 +51,10 @@ def fit_screen(lessons: Sequence[Lesson]) -> tuple[Trees, list[Rehearsal]]:
     gain, cost = (rows[:, evidence.NAMES.index(name)] for name in ("gain", "cost"))
     hopeless = (gain - 8 * cost < _HOPELESS_GAIN) & (labels == 0)
     sampled = np.random.default_rng(0).random(len(rows)) < _HOPELESS_SAMPLE
-    trees, held_out = cross_fit(SCREEN, rows, labels, np.where(hopeless, sampled / _HOPELESS_SAMPLE, 1), folds)
+    weights = np.repeat([lesson.weight for lesson, _ in lines], sizes) * np.where(
+        hopeless, sampled / _HOPELESS_SAMPLE, 1
+    )
+    trees, held_out = cross_fit(SCREEN, rows, labels, weights, folds)
 
     promises = iter(np.split(chance(held_out), np.cumsum(sizes)))
     rehearsals = []
@@ -69,7 +72,7 @@ def fit_context(rehearsals: Sequence[Rehearsal]) -> Trees:
     labels = np.array([r.line.labels[h.row] for r in rehearsals for h in r.setting.scan.open], np.float32)
     sizes = [len(r.evidence) for r in rehearsals]
     folds = np.repeat([r.lesson.fold for r in rehearsals], sizes)
-    trees, held_out = cross_fit(CONTEXT, rows, labels, np.ones(len(rows)), folds)
+    trees, held_out = cross_fit(CONTEXT, rows, labels, np.repeat([r.lesson.weight for r in rehearsals], sizes), folds)
     for rehearsal, probabilities in zip(rehearsals, np.split(chance(held_out), np.cumsum(sizes)[:-1]), strict=True):
         rehearsal.probabilities = probabilities
     return trees

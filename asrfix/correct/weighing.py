@@ -15,7 +15,7 @@ from asrfix.correct.scan import Hopeful, worth
 from asrfix.correct.trees import odds
 from asrfix.text.vocabulary import is_ordinary
 
-LEAST_WEIGHED = 0.25
+LEAST_WEIGHED = 0.12
 # Past this, a non-word needs the veto alone: the likelihoods would cost several rows and change nothing.
 _SURE = 0.93
 

@@ -13,7 +13,7 @@ _FORM = regex.compile(
     "|チュアブル|タービュヘイラー|ディスカス|エリプタ|レスピマット|(?:ゲル|液|末|DS)(?![ァ-ヺー])).*"
 )
 # A name is its leading katakana, where that is long enough to be one.
-_KATAKANA_NAME = regex.compile(f"^(?:.*?酸|塩化|無水|[A-Za-z]+-)?([{KATAKANA}]{{3,}})(?![{KATAKANA}]|酸(?!塩))")
+_KATAKANA_NAME = regex.compile(f"^(?:[塩硫硝酢]酸|無水|[A-Za-z]+-)?([{KATAKANA}]{{3,}})(?![{KATAKANA}]|酸(?!塩))")
 _COUNTER_ION = regex.compile("(?<=.{4})(?:ナトリウム|カリウム|カルシウム|マグネシウム)$")
 _SALT_ACID = regex.compile(
     "(?<=.{3})(?:マレイン|フマル|ベシル|メシル|トシル|クエン|コハク|リン|プロピオン|フランカルボン|パモ)酸.*"
@@ -38,6 +38,7 @@ def spoken_names(product: str) -> list[str]:
         if katakana := _KATAKANA_NAME.match(part):
             part = _COUNTER_ION.sub("", katakana[1])
         part = regex.sub(r"(?<=[^\x00-\x7f])[\x00-\x7f]+$", "", part)
-        if len(part) >= 2 and regex.search(r"\p{L}", part):
+        # Two characters left over are a fragment, as 開始 is of 開始液.
+        if (len(part) > 2 or part == name) and regex.search(r"\p{L}", part):
             names.append(part)
     return names

@@ -42,13 +42,11 @@ class Take:
         return telephone(audio) if by_telephone else audio
 
 
-def listen(
-    terms: Sequence[Term], clips: Sequence[Audio], take: Take, recogniser: Recogniser, *, packed: bool = True
-) -> list[str | None]:
+def listen(terms: Sequence[Term], clips: Sequence[Audio], take: Take, recogniser: Recogniser) -> list[str | None]:
     """What was heard for each term, or None where nothing sounded like it."""
     packs: list[list[int]] = []
     for i in sorted(range(len(clips)), key=lambda i: -len(clips[i])):  # first fit, longest first
-        room = _PACK_SAMPLES - len(clips[i]) if packed else -1
+        room = _PACK_SAMPLES - len(clips[i])
         pack = next((pack for pack in packs if sum(len(clips[j]) for j in pack) <= room), None)
         if pack is None:
             packs.append(pack := [])

@@ -44,6 +44,7 @@ def _mora(kana: str, small: str) -> str:
 _MORA = regex.compile(f"(.)([{''.join(_SMALL)}]?)")
 
 
+@functools.lru_cache(maxsize=8192)
 def sounds(reading: str) -> str:
     """The phonemes of a katakana reading. コウ, コオ and コー are all `koo`."""
     spoken = ""

@@ -4,6 +4,7 @@ import functools
 import math
 import threading
 from dataclasses import dataclass
+from itertools import islice
 
 import sudachipy
 import wordfreq
@@ -74,6 +75,10 @@ def _tokenizer() -> sudachipy.Tokenizer:
 @functools.cache
 def _frequencies() -> dict[str, float]:
     return wordfreq.get_frequency_dict("ja")
+
+
+def commonest_words(count: int) -> list[str]:
+    return list(islice(wordfreq.iter_wordlist("ja"), count))
 
 
 def zipf(word: str) -> float:

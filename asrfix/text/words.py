@@ -53,11 +53,8 @@ def split_words(text: str) -> list[Word]:
 def _word(node: fugashi.Node, start: int, end: int) -> Word:
     fields = node.feature_raw.split(",")
     known = len(fields) > _KANA
-    if known:
-        # Particles are not said as they are spelt: は is ワ.
-        reading = fields[_PRONUNCIATION if fields[_POS] == "助詞" else _KANA]
-    else:
-        reading = to_katakana(node.surface)
+    column = _PRONUNCIATION if fields[_POS] == "助詞" else _KANA  # the particle は is said ワ
+    reading = fields[column] if known else to_katakana(node.surface)
     return Word(
         start,
         end,

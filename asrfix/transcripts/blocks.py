@@ -20,7 +20,7 @@ def chunks_of(stream: BinaryIO) -> Iterator[bytes]:
 
 
 def live_chunks_of(stream: BinaryIO) -> Iterator[bytes | None]:
-    """Bytes as they arrive, with None each time that the writer pauses. Windows cannot poll a pipe, hence the thread."""
+    """Bytes as they arrive, with None at each pause. Windows cannot poll a pipe, hence the thread."""
     try:
         descriptor = stream.fileno()
     except io.UnsupportedOperation:

@@ -29,7 +29,7 @@ def _key(header: str) -> str:
 
 
 def table_speech(rows: Sequence[Row], selection: Selection, place: str) -> list[Speech] | None:
-    """The text column's cells, group by group, or None if no header has it. `place` ends where the row's number goes."""
+    """The text column's cells, group by group, or None if no header has it."""
     headers = [[_key(cell) for cell in row.cells] for row in rows[:_HEADER_WITHIN_ROWS]]
     at = next((i for i, names in enumerate(headers) if _key(selection.column) in names), None)
     if at is None:

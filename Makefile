@@ -1,0 +1,32 @@
+PYTHON ?= python3
+BIN := .venv/bin
+PIP_INSTALL := -m pip install --quiet --disable-pip-version-check
+
+.PHONY: demo test test-tacotron2
+
+.venv/installed: pyproject.toml constraints.txt
+	$(PYTHON) -m venv .venv
+	$(BIN)/python $(PIP_INSTALL) -c constraints.txt -e ".[dev,openai-whisper,ray]"
+	touch $@
+
+demo: .venv/installed
+	mkdir -p scratch
+	$(BIN)/asrfix build-dict examples/terms.txt -o scratch/demo-dict.txt
+	@echo "--- Before"; cat examples/transcript.txt
+	$(BIN)/asrfix correct examples/transcript.txt --dict scratch/demo-dict.txt -o scratch/demo.txt
+	@echo "--- After"; cat scratch/demo.txt
+
+test: .venv/installed
+	$(BIN)/ruff check .
+	$(BIN)/ruff format --check .
+	$(BIN)/mypy
+	$(BIN)/pytest
+
+# coqui-tts needs torchaudio, which does not load beside the pinned torch.
+.venv-tacotron2/installed: pyproject.toml constraints-tacotron2.txt
+	$(PYTHON) -m venv .venv-tacotron2
+	.venv-tacotron2/bin/python $(PIP_INSTALL) -c constraints-tacotron2.txt -e ".[tacotron2,openai-whisper]" pytest hypothesis
+	touch $@
+
+test-tacotron2: .venv-tacotron2/installed
+	.venv-tacotron2/bin/pytest -m tacotron2 tests/test_tacotron2.py

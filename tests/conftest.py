@@ -1,0 +1,99 @@
+import functools
+import os
+import subprocess
+import sys
+
+import pytest
+from hypothesis import settings
+
+XLM_R = "FacebookAI/xlm-roberta-base"
+MULTILINGUAL_BERT = "google-bert/bert-base-multilingual-cased"
+
+settings.register_profile("seeded", derandomize=True, deadline=None, max_examples=60, database=None)
+settings.load_profile("seeded")
+
+
+@pytest.fixture(scope="session", autouse=True)
+def home(tmp_path_factory):
+    """A home of the tests' own, so that nobody's calibration or dictionary changes a result."""
+    folder = tmp_path_factory.mktemp("home")
+    (folder / "default-lm.txt").write_text(XLM_R)
+    os.environ["ASRFIX_HOME"] = str(folder)
+    os.environ.pop("ASRFIX_DICT", None)
+    return folder
+
+
+@pytest.fixture(autouse=True)
+def empty_folder(tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+
+
+@pytest.fixture(scope="session")
+def lm(home):
+    from asrfix.correct.lm import MaskedLM
+
+    return MaskedLM(XLM_R)
+
+
+@pytest.fixture(scope="session")
+def corrector(lm):
+    from asrfix import Corrector
+    from asrfix.dictionary.lexicon import load_lexicon
+
+    return Corrector(load_lexicon(), lm)
+
+
+@pytest.fixture(scope="session")
+def corrector_with(lm, tmp_path_factory):
+    """A corrector that knows only this dictionary text and these terms."""
+    from asrfix import Corrector
+    from asrfix.dictionary.lexicon import load_lexicon
+
+    @functools.lru_cache(maxsize=4)
+    def build(dictionary="", terms="", **options):
+        folder = tmp_path_factory.mktemp("rules")
+        (folder / "dict.txt").write_text(dictionary, "utf-8")
+        (folder / "terms.txt").write_text(terms, "utf-8")
+        lexicon = load_lexicon([folder / "dict.txt"], [folder / "terms.txt"] if terms else [], only=True)
+        return Corrector(lexicon, lm, **options)
+
+    return build
+
+
+@pytest.fixture
+def run(caplog):
+    """The command, in this process. Its notices come back in `log`."""
+    from click.testing import CliRunner
+
+    from asrfix.cli import cli
+
+    def invoke(*arguments, stdin=None):
+        caplog.clear()
+        with caplog.at_level("INFO", "asrfix"):
+            result = CliRunner().invoke(cli, [str(a) for a in arguments], input=stdin, catch_exceptions=False)
+        result.log = caplog.text + result.stderr
+        return result
+
+    return invoke
+
+
+@pytest.fixture
+def correct(run, corrector, monkeypatch):
+    """`asrfix correct` with the real default corrector, loaded once for all tests."""
+    from asrfix.cli.options import Rules
+
+    monkeypatch.setattr(Rules, "lexicon", lambda self: corrector.lexicon)
+    monkeypatch.setattr(Rules, "corrector", lambda self, *args, **options: corrector)
+    return functools.partial(run, "correct")
+
+
+def start(*arguments, **options):
+    """The command as a process of its own."""
+    pipes = {"stdin": subprocess.PIPE, "stdout": subprocess.PIPE, "stderr": subprocess.PIPE}
+    return subprocess.Popen([sys.executable, "-m", "asrfix", *map(str, arguments)], **pipes | options)
+
+
+def finish(*arguments, **options):
+    process = start(*arguments, **options)
+    out, err = process.communicate(timeout=900)
+    return process.returncode, out.decode(), err.decode()

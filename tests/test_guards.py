@@ -1,0 +1,109 @@
+"""Each guard on its own, so that no score can hide a hole in one."""
+
+import pytest
+
+from asrfix.correct.candidates import Candidate, Sentence
+from asrfix.correct.guards import objection
+from asrfix.dictionary.bundled import bundled_terms
+from asrfix.dictionary.entries import Entry, Term
+from asrfix.dictionary.lexicon import Lexicon, Source
+
+
+def outcome(marked, term, reading="", *, by_hand=False, protected=()):
+    """What the guards allow for the span that `marked` has between bars."""
+    left, heard, right = marked.split("|")
+    text = left + heard + right
+    rivals = [listed for listed in bundled_terms() if listed.text in text or listed.text == term]
+    source = Source("test", "", [Term(term, reading)], [Entry(word, word) for word in protected])
+    lexicon = Lexicon([source], rivals)
+    entry = Entry(heard, term) if by_hand else None
+    candidate = Candidate(len(left), len(left + heard), heard, term, 0.0, entry)
+    found = objection(candidate, Sentence(text, lexicon), lexicon)
+    return "apply" if found is None else "suggest" if found.may_suggest else "keep"
+
+
+@pytest.mark.parametrize(
+    ("marked", "term", "reading"),
+    [
+        ("|肝臓病|の検査", "腎臓病", ""),
+        ("|慢性腎炎|です", "慢性鼻炎", ""),
+        ("昨日|失神|した", "湿疹", ""),
+        ("|ザイザル|を飲む", "サイザール", ""),
+        ("|左半身不随意|です", "右半身不随意", "ミギハンシンフズイイ"),
+        ("|低リン血しょう|です", "高リン血症", ""),
+        ("|新不全|です", "右心不全", ""),
+        ("|3型高脂血しょう|です", "4型高脂血症", "ヨンガタコウシケッショウ"),
+        ("|D型感炎|です", "B型肝炎", ""),
+        ("|高コレステロール|の", "抗コレステロール", "コウコレステロール"),
+        ("薬を|五錠|飲んだ", "互助", "ゴジョ"),
+        ("一日|三回|です", "散開", "サンカイ"),
+        ("20|回線|あります", "回旋", ""),
+        ("熱は|ないし今日|は元気", "内視鏡", ""),
+        ("痛みは|なく|て", "難苦", "ナンク"),
+        ("それ|が痛|い", "牙痛", "ガツウ"),
+        ("|えー図|を見て", "エイズ", ""),
+        ("肺門|及び|大動脈", "弓部", ""),
+        ("|新谷|さんがお見えです", "深夜", "シンヤ"),
+        ("|幸田|様のご予約", "叩打", "コウダ"),
+        ("担当の|河野|です", "効能", "コウノウ"),
+        ("|高松 信人|先生です", "高末新人", "コウマツシンジン"),
+        ("|じょくそう|ができた", "褥瘡", ""),
+        ("|胃がん|の手術", "胃癌", ""),
+        ("|胃癌|の手術", "胃がん", "イガン"),
+        ("|頚椎|の骨折", "頸椎", ""),
+        ("|メマイ|がする", "めまい", ""),
+        ("ネオ|ファモチシン|を", "ファモチジン", ""),
+    ],
+)
+def test_barred(marked, term, reading):
+    assert outcome(marked, term, reading) == "keep"
+
+
+@pytest.mark.parametrize(
+    ("marked", "term"),
+    [
+        ("|ザルトレン|を飲む", "ボルタレン"),
+        ("|セフ損|を飲む", "セパゾン"),
+        ("|ガスダー|を飲む", "カスター錠剤X"),
+        ("|カラム|を使う", "ガラム"),
+    ],
+)
+def test_what_may_be_another_drug_is_never_applied(marked, term):
+    assert outcome(marked, term) != "apply"
+
+
+@pytest.mark.parametrize(
+    ("marked", "term"),
+    [
+        ("|五円性肺炎|です", "誤嚥性肺炎"),
+        ("|脳高速|です", "脳梗塞"),
+        ("|向上線|の検査", "甲状腺"),
+        ("|下市|のむくみ", "下肢"),
+        ("|リンパセツ|の腫れ", "リンパ節"),
+        ("|ハモチジン|を飲む", "ファモチジン"),
+        ("|2型糖尿秒|です", "2型糖尿病"),
+    ],
+)
+def test_a_character_that_stands_for_its_sound_is_fair_game(marked, term):
+    assert outcome(marked, term) == "apply"
+
+
+@pytest.mark.parametrize(
+    ("marked", "term", "expected"),
+    [
+        ("|ロキソ|を飲む", "ロキソニン", "apply"),
+        ("|しんでんず|を取る", "心電図", "apply"),
+        ("|けいれん|がある", "痙攣", "apply"),
+        ("|タキソテール|の点滴", "タキソール", "suggest"),
+        ("|心臓病|です", "腎臓病", "keep"),
+        ("痛い|のです|か", "呂律", "keep"),
+        ("|左足弱|です", "右足弱", "keep"),
+    ],
+)
+def test_entries_by_hand(marked, term, expected):
+    assert outcome(marked, term, by_hand=True) == expected
+
+
+def test_a_protected_word_stays_inside_a_longer_span():
+    assert outcome("|熱性経連|です", "熱性痙攣") == "apply"
+    assert outcome("|熱性経連|です", "熱性痙攣", protected=["経連"]) == "keep"

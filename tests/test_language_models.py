@@ -1,0 +1,101 @@
+import json
+import shutil
+
+import pytest
+from conftest import MULTILINGUAL_BERT, XLM_R
+
+from asrfix import AsrfixError, Corrector
+from asrfix.correct import corrector as corrector_module
+from asrfix.correct import lm as lm_module
+from asrfix.correct.calibrate import Limits, calibrate
+from asrfix.correct.calibration import SHIPPED, find_calibration, own_calibration_file
+from asrfix.correct.examples import own_examples, shipped_examples
+from asrfix.correct.lm import MaskedLM, Slot
+from asrfix.dictionary.lexicon import load_lexicon
+from asrfix.errors import ModelUnavailableError
+
+SLOTS = [Slot("日本の首都は", word, "です。") for word in ("東京", "痙攣", "aspirin")]
+FEW_EXAMPLES = [example for i, example in enumerate(shipped_examples()) if i % (4 if example.heard else 16) == 0]
+
+
+def through_torch(name, monkeypatch):
+    with monkeypatch.context() as patch:
+        patch.setattr(lm_module, "CONVERTIBLE", ())
+        return MaskedLM(name, "cpu")
+
+
+@pytest.mark.parametrize("name", [XLM_R, MULTILINGUAL_BERT])
+def test_int8_agrees_with_torch(name, monkeypatch):
+    fast, exact = MaskedLM(name, "cpu").judge(SLOTS), through_torch(name, monkeypatch).judge(SLOTS)
+    assert [word.is_within(10) for word in fast] == [word.is_within(10) for word in exact] == [True, False, False]
+    assert sum(fast[0].log_probabilities) == pytest.approx(sum(exact[0].log_probabilities), abs=1)
+
+
+def test_the_japanese_berts_tokeniser(tmp_path, monkeypatch):
+    import torch
+    from transformers import BertConfig, BertForMaskedLM
+
+    vocabulary = "[PAD] [UNK] [CLS] [SEP] [MASK] 日本 の 首都 は 東京 痙 ##攣 です 。".split()
+    (tmp_path / "vocab.txt").write_text("\n".join(vocabulary), "utf-8")
+    settings = {"tokenizer_class": "BertJapaneseTokenizer", "word_tokenizer_type": "mecab", "do_lower_case": False}
+    (tmp_path / "tokenizer_config.json").write_text(
+        json.dumps(settings | {"mecab_kwargs": {"mecab_dic": "unidic_lite"}})
+    )
+    torch.manual_seed(0)
+    sizes = {"hidden_size": 32, "num_hidden_layers": 1, "num_attention_heads": 2, "intermediate_size": 64}
+    BertForMaskedLM(BertConfig(vocab_size=len(vocabulary), initializer_range=0.2, **sizes)).save_pretrained(tmp_path)
+
+    fast, exact = MaskedLM(str(tmp_path)).judge(SLOTS), through_torch(str(tmp_path), monkeypatch).judge(SLOTS)
+    assert [len(word.ranks) for word in fast] == [1, 2, 1]
+    assert "東京" in fast[0].top_words and all(word.is_within(len(vocabulary)) for word in fast)
+    assert fast[1].log_probabilities == pytest.approx(exact[1].log_probabilities, abs=0.1)
+
+
+def test_the_fallback_is_announced_and_kept(tmp_path, monkeypatch, caplog):
+    def only_the_fallback(name):
+        if name == lm_module.PREFERRED_LM:
+            raise ModelUnavailableError(name)
+
+    monkeypatch.setenv("ASRFIX_HOME", str(tmp_path))
+    monkeypatch.setattr(lm_module, "model_folder", only_the_fallback)
+    assert lm_module.default_lm() == XLM_R and "could not be had" in caplog.text
+    monkeypatch.setattr(lm_module, "model_folder", lambda name: tmp_path)
+    assert lm_module.default_lm() == XLM_R
+
+
+def test_a_named_model_is_never_swapped(tmp_path):
+    with pytest.raises(ModelUnavailableError, match="no/such/model"):
+        MaskedLM("./no/such/model")
+    with pytest.raises(AsrfixError, match="cannot be loaded"):
+        MaskedLM(str(tmp_path))
+
+
+def test_a_new_model_is_calibrated_once_at_first_use(monkeypatch, caplog):
+    monkeypatch.setattr(corrector_module, "shipped_examples", lambda: FEW_EXAMPLES)
+    first = Corrector.load(lm=MULTILINGUAL_BERT)
+    assert "has not been calibrated" in caplog.text
+    edit = first.correct("祖母が脳高速で倒れました。").edits[0]
+    assert (edit.term, edit.action) == ("脳梗塞", "apply" if first.calibration.is_safe else "suggest")
+    saved = find_calibration(first.lm.fingerprint)
+    assert (saved.threshold, saved.screen.text) == (first.calibration.threshold, first.calibration.screen.text)
+
+
+def test_a_model_that_misses_the_limits_only_suggests(lm, caplog):
+    own = own_examples([("夜に経連が出ます。", "夜に痙攣が出ます。")])
+    calibration = calibrate(lm, [*FEW_EXAMPLES[::3], *own], Limits(precision=1.01))
+    result = Corrector(load_lexicon(), lm, calibration, threshold=0.3).correct("祖母が脳高速で倒れました。")
+    assert "only suggests" in caplog.text
+    assert not result.applied and "脳梗塞" in [edit.term for edit in result.suggested]
+
+
+def test_a_damaged_calibration_is_named(lm, tmp_path, monkeypatch):
+    monkeypatch.setenv("ASRFIX_HOME", str(tmp_path))
+    path = shutil.copy(SHIPPED / f"{lm.fingerprint}.json", own_calibration_file(lm.fingerprint))
+    path.write_bytes(path.read_bytes()[:500])
+    with pytest.raises(AsrfixError, match="damaged"):
+        find_calibration(lm.fingerprint)
+
+
+def test_long_pairs_are_cut_where_both_sides_agree():
+    examples = own_examples([("手足の経連があります。" * 30, "手足の痙攣があります。" * 30)])
+    assert len(examples) > 2 and all(e.heard[0].replace("経連", "痙攣") == e.reference[0] for e in examples)

@@ -1,0 +1,55 @@
+"""Coqui's real loading and synthesis, on a randomly initialised checkpoint of the Japanese model's kind."""
+
+from pathlib import Path
+
+import numpy as np
+import pytest
+
+from asrfix.dictionary.dictfile import read_dictionary
+from asrfix.errors import ModelUnavailableError
+from asrfix.speech.audio import SAMPLE_RATE_HZ
+from asrfix.speech.voices import Tacotron2, load_voices
+
+pytestmark = pytest.mark.tacotron2
+
+
+@pytest.fixture
+def checkpoint(tmp_path, monkeypatch):
+    import torch
+    from TTS.tts.configs.tacotron2_config import Tacotron2Config
+    from TTS.tts.models import setup_model
+
+    torch.manual_seed(0)
+    config = Tacotron2Config(use_phonemes=True, phoneme_language="ja-jp", text_cleaner="basic_cleaners")
+    config.audio.griffin_lim_iters = 2
+    model = setup_model(config)
+    torch.nn.init.constant_(model.decoder.stopnet[1].linear_layer.bias, -50)  # it never stops by itself
+    torch.save({"model": model.state_dict(), "r": config.r}, tmp_path / "model.pth")
+    model.config.save_json(tmp_path / "config.json")
+    monkeypatch.setenv("ASRFIX_TACOTRON2", str(tmp_path))
+
+
+def test_it_speaks_at_whispers_rate_and_is_made_to_stop(checkpoint):
+    voice = Tacotron2()
+    slow, fast = voice.speak("次はケイレンです"), voice.speak("次はケイレンです", speed=2)
+    assert 1 < len(slow) / SAMPLE_RATE_HZ < 6 and np.abs(slow).max() == pytest.approx(0.8)
+    assert len(fast) < 0.65 * len(slow)
+
+
+def test_the_classic_stack_runs_and_noise_teaches_nothing(checkpoint, run):
+    Path("terms.txt").write_text("痙攣\n", "utf-8")
+    result = run("build-dict", "terms.txt", "--voice", "tacotron2", "--engine", "openai-whisper", "--model", "tiny")
+    assert result.exit_code == 0 and result.stdout == ""
+    [entry] = read_dictionary(Path("asrfix-dict.txt"))
+    assert (entry.heard, entry.take) == ("痙攣", "tacotron2/openai-whisper/tiny/1")
+
+
+def test_every_installed_voice_is_used(checkpoint):
+    assert [voice.name for voice in load_voices()] == ["openjtalk", "tacotron2"]
+
+
+def test_without_weights_it_is_skipped_unless_named(monkeypatch, caplog):
+    monkeypatch.setenv("ASRFIX_TACOTRON2", "nowhere")
+    assert [voice.name for voice in load_voices()] == ["openjtalk"] and "Skipping Tacotron2" in caplog.text
+    with pytest.raises(ModelUnavailableError):
+        load_voices(["tacotron2"])
