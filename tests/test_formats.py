@@ -13,9 +13,7 @@ from openpyxl.chart import BarChart, Reference
 
 HEARD, RIGHT = "手足の経連があります。", "手足の痙攣があります。"
 TEXT_SAMPLES = {
-    "a.txt": f"経連: {HEARD}\n\n  [00:01.000 --> 00:03.500]  髙橋：{HEARD}  \n【経連】はい".replace(
-        "経連:", "系連:"
-    ).replace("【経連", "【系連"),
+    "a.txt": f"系連: {HEARD}\n\n  [00:01.000 --> 00:03.500]  髙橋：{HEARD}  \n【系連】はい",
     "a.srt": f"001\n00:00:01,000 --> 00:00:03,500 X1:40\n{{\\an8}}<i>{HEARD}</i>\n\n\n2\n00:00:04,000 --> 00:00:05,000\n系連: はい\n",
     "a.vtt": f"WEBVTT\n\nNOTE 手足の系連\n\n系連/1\n00:01.000 --> 00:03.500 line:90%\n<v 系連>A&amp;B、{HEARD}</v>\n",
     "a.tsv": f'start\tend\ttext\n0\t1500\t"{HEARD}\n',

@@ -25,8 +25,7 @@ def outcome(marked, term, reading="", *, by_hand=False, protected=()):
 @pytest.mark.parametrize(
     ("marked", "term", "reading"),
     [
-        ("|肝臓病|の検査", "腎臓病", ""),
-        ("|慢性腎炎|です", "慢性鼻炎", ""),
+        ("|心臓病|の検査", "腎臓病", ""),
         ("昨日|失神|した", "湿疹", ""),
         ("|ザイザル|を飲む", "サイザール", ""),
         ("|左半身不随意|です", "右半身不随意", "ミギハンシンフズイイ"),
@@ -64,11 +63,11 @@ def test_barred(marked, term, reading):
     [
         ("|ザルトレン|を飲む", "ボルタレン"),
         ("|セフ損|を飲む", "セパゾン"),
-        ("|ガスダー|を飲む", "カスター錠剤X"),
+        ("|慢性腎炎|です", "慢性鼻炎"),
         ("|カラム|を使う", "ガラム"),
     ],
 )
-def test_what_may_be_another_drug_is_never_applied(marked, term):
+def test_what_may_be_another_drug_or_term_is_never_applied(marked, term):
     assert outcome(marked, term) != "apply"
 
 

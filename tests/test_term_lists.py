@@ -105,5 +105,5 @@ def test_the_bundled_list_is_large_well_formed_and_mined():
     terms = bundled.bundled_terms()
     assert len({term.text for term in terms}) >= 10_000
     assert len(bundled.bundled_drugs()) >= 1_500
-    assert [term for term in terms if not is_katakana(term.reading or term.text)] == []
+    assert [term for term in terms if not is_katakana(term.reading or term.text.replace("・", ""))] == []
     assert {term.text for term in terms} == {entry.term for entry in bundled.bundled_entries()}

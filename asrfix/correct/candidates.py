@@ -22,9 +22,11 @@ from asrfix.text.sounds import sounds
 from asrfix.text.vocabulary import normal_form
 from asrfix.text.words import Word, split_words
 
+SAME_SOUND = 0.05  # the most that it costs
 _TERMS_PER_SPAN = 4
 _UNHEARD_COST = 3.0  # of an entry whose two sides do not sound alike
-_INSIDE_COMPOUND = regex.compile(f"(?<=[{KANJI}])(?=[{KANJI}{KATAKANA}])|(?<=[{KATAKANA}])(?=[{KANJI}])")
+# The tokeniser also takes the し of する into a garbled noun, as in 五飲した.
+_INSIDE_COMPOUND = regex.compile(f"(?<=[{KANJI}])(?=[{KANJI}{KATAKANA}しすさせ])|(?<=[{KATAKANA}])(?=[{KANJI}])")
 # MeCab may cut a run of letters or digits, and may start a word with a mark.
 _NEVER_AN_EDGE = regex.compile(r"(?<=[A-Za-z])(?=[A-Za-z])|(?<=\d)(?=\d)|(?=[ーャュョァィゥェォゃゅょ々])")
 

@@ -14,6 +14,7 @@ from asrfix.correct.usage import Usage
 
 SENTENCES_BEFORE, SENTENCES_AFTER = 6, 2
 _CONTEXT_CHARS = 40
+_BLANK = "〇〇"
 
 _CONTEXT = (
     "promise rival rival_same_span rival_longer same_term longer shorter pick_before pick_after "
@@ -38,6 +39,9 @@ class Setting:
         """The word in the hopeful's place, with the likely errors around it repaired."""
         left = "".join(scan.draft for scan in self.before[-2:]) + self.scan.drafted(0, hopeful.candidate.start)
         right = self.scan.drafted(hopeful.candidate.end) + "".join(scan.draft for scan in self.after)
+        # A model copies from its context, so a mistake that is repeated would vouch for itself.
+        if len(heard := hopeful.candidate.heard) > 1:
+            left, right = left.replace(heard, _BLANK), right.replace(heard, _BLANK)
         return Slot(left[-_CONTEXT_CHARS:], word, right[:_CONTEXT_CHARS])
 
 

@@ -15,7 +15,9 @@ _LEAST_SUGGESTED = 0.3
 _CLEAR_LEAD = 1.0  # in log-odds
 _HAND_WRITTEN_CONFIDENCE = 0.99
 _PLAUSIBLE_LOG_LIKELIHOOD = -9.0
-_SETTLED_LOG_ODDS = 1.5
+_SETTLED_LOG_ODDS = 1.5  # for the same edit as one applied just before
+# In nats. A general model pays this much for a term's rare kanji. Past it, a real word is the likelier reading.
+_RARE_SPELLING_ALLOWANCE = 6.0
 
 
 @dataclass(frozen=True)
@@ -53,7 +55,7 @@ def decide(
         winner = next((won for won in chosen if won.hopeful.candidate.overlaps(verdict.hopeful.candidate)), verdict)
         if winner is not verdict and verdict.action != "keep":
             verdict.action, verdict.reason = "keep", f"it overlaps {winner.hopeful.candidate.term}, which won"
-    setting.scan.settled = {verdict.hopeful.candidate.term for verdict in chosen}
+    setting.scan.settled = {(verdict.hopeful.candidate.heard, verdict.hopeful.candidate.term) for verdict in chosen}
     if policy.only_suggests_because:
         for verdict in chosen:
             verdict.action, verdict.reason = "suggest", policy.only_suggests_because
@@ -82,8 +84,14 @@ def _alone(contender: Contender, confidence: float, policy: Policy) -> Verdict:
     if any(candidate.heard in scan.names for scan in (contender.setting.scan, *contender.setting.neighbours)):
         confidence = 0.0
         return verdict("keep", f"{candidate.heard} is a person's name nearby")
+    settled = _SETTLED_LOG_ODDS * any(
+        (candidate.heard, candidate.term) in scan.settled for scan in contender.setting.before
+    )
+    confidence = float(chance(odds(confidence) + settled))
+    if contender.as_term and contender.likelihood_gain < -_RARE_SPELLING_ALLOWANCE and is_ordinary(candidate.heard):
+        confidence = min(confidence, _LEAST_SUGGESTED)
     if candidate.by_hand:
-        confidence = _hand_written_confidence(contender, confidence)
+        confidence = _hand_written_confidence(contender, confidence, settled)
     if confidence < min(_LEAST_SUGGESTED, policy.threshold):
         likelier = contender.as_term is not None and contender.likelihood_gain < 0
         return verdict("keep", f"{candidate.heard} is the likelier reading here" if likelier else "it is unlikely here")
@@ -95,14 +103,13 @@ def _alone(contender: Contender, confidence: float, policy: Policy) -> Verdict:
     return verdict("apply", f"{kind} and the context agree")
 
 
-def _hand_written_confidence(contender: Contender, fitted: float) -> float:
+def _hand_written_confidence(contender: Contender, fitted: float, settled: float) -> float:
     """The user's word is taken for a non-word. An ordinary word has to lose the likelihood comparison."""
     assert contender.as_heard
     candidate = contender.hopeful.candidate
     if not is_ordinary(candidate.heard) and sum(contender.as_heard.log_probabilities) < _PLAUSIBLE_LOG_LIKELIHOOD:
         return max(fitted, _HAND_WRITTEN_CONFIDENCE)
-    settled = any(candidate.term in scan.settled for scan in contender.setting.before)
-    by_likelihood = float(chance(contender.likelihood_gain + _SETTLED_LOG_ODDS * settled))
+    by_likelihood = float(chance(contender.likelihood_gain + settled))
     return min(_HAND_WRITTEN_CONFIDENCE, max(fitted, by_likelihood))
 
 

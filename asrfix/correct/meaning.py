@@ -8,9 +8,10 @@ from asrfix.correct.candidates import Candidate, Sentence
 from asrfix.text.kana import is_hiragana
 from asrfix.text.readings import nearest_sounds, ways_to_say
 from asrfix.text.sounds import loosely
+from asrfix.text.vocabulary import standing
 from asrfix.text.words import Word
 
-_NUMERALS = "〇一二三四五六七八九十百千万"
+_NUMERALS = "〇一二三四五六七八九十百千万億兆"
 _AS_DIGITS = str.maketrans("〇一二三四五六七八九", "0123456789")
 _OPPOSITES = (
     "左右両",
@@ -32,7 +33,7 @@ _LABEL = regex.compile(f"[0-9{_NUMERALS}]+|[A-Za-z]+|[α-ω]")
 _QUANTITY = regex.compile(
     f"[0-9{_NUMERALS}半数何][0-9.,{_NUMERALS}]*"
     "(?:[錠回日週年歳才包本個滴度分秒時型期級枚粒袋杯番月割倍名人階]|単位|[かヶケカヵ]月|カプセル|アンプル|ミリ|グラム|キロ|センチ|シーシー"
-    "|パーセント|[A-Za-zμ%]+)|[0-9][0-9.,]*[0-9]"
+    f"|パーセント|[A-Za-zμ%]+)|[0-9{_NUMERALS}][0-9.,]*[0-9{_NUMERALS}]+"
 )
 _GRAMMAR = ("助詞", "助動詞", "感動詞", "連体詞")
 _NEGATIONS = ("ない", "無い", "ず")
@@ -53,7 +54,7 @@ def changes_meaning(candidate: Candidate, sentence: Sentence, term_sounds: Seque
             return f"it would change the quantity {quantity[0]}"
     for side, other in ((removed, added), (added, removed)):
         for mark in _TELLING.finditer(side):
-            if _bare(mark[0]) not in _bare(other) and not _stands_for_sound(mark[0], candidate, sentence, term_sounds):
+            if _bare(mark[0]) not in _bare(other) and not _stands_for_sound(mark[0], candidate, term_sounds):
                 return f"it would {'drop' if side is removed else 'add'} {mark[0]}"
     return None
 
@@ -79,13 +80,11 @@ def _is_relabelled(candidate: Candidate, was: list[str], now: list[str]) -> bool
     return bool(lost and gained) and "".join(was) != "".join(now)
 
 
-def _stands_for_sound(mark: str, candidate: Candidate, sentence: Sentence, term_sounds: Sequence[str]) -> bool:
+def _stands_for_sound(mark: str, candidate: Candidate, term_sounds: Sequence[str]) -> bool:
     """Whether a telling character only writes a sound that both sides have, as 高 in 心筋高速 does."""
-    start = candidate.start
-    if candidate.heard.startswith(mark) and any(
-        begin == start + 1 and end > begin + 1 for begin, end in sentence.terms
-    ):
-        return False  # it qualifies a real term, as in 高コレステロール
+    rest = candidate.heard.removeprefix(mark)
+    if rest != candidate.heard and len(rest) > 1 and candidate.term.endswith(rest) and standing(rest).is_word:
+        return False  # it qualifies a real word, as in 高コレステロール
     if candidate.by_hand and mark not in "左右両上下高低不無非未":
         return True
     for said in term_sounds:
@@ -108,11 +107,11 @@ def swallows_grammar(candidate: Candidate, sentence: Sentence) -> str | None:
     if candidate.by_hand:
         grammar = grammar if len(grammar) == len(words) else []
     else:
-        grammar = [word for word in grammar if not _is_inside_non_word(word, candidate, sentence)]
+        grammar = [word for word in grammar if not _is_inside_non_word(word, candidate)]
     return f"it would swallow {grammar[0].text}" if grammar else None
 
 
-def _is_inside_non_word(word: Word, candidate: Candidate, sentence: Sentence) -> bool:
+def _is_inside_non_word(word: Word, candidate: Candidate) -> bool:
     """Whether a particle only stands for its sound, as が in コツが細胞 does and の in 未破裂の動脈瘤 does not."""
     if word.start <= candidate.start or word.end >= candidate.end or word.pos == "感動詞":
         return False

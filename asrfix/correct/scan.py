@@ -8,13 +8,14 @@ from typing import TypeVar
 import numpy as np
 from numpy.typing import NDArray
 
-from asrfix.correct.candidates import Candidate, Finder, Found, Sentence
+from asrfix.correct.candidates import SAME_SOUND, Candidate, Finder, Found, Sentence
 from asrfix.correct.evidence import Table, specialist_share
 from asrfix.correct.guards import Objection, names_in, objection
 from asrfix.text.files import Splice, spliced
 from asrfix.text.vocabulary import is_ordinary
 
 _LEAST_PROMISE = 0.02
+_LEAST_HOMOPHONE_PROMISE = 0.003  # between two real words of one sound, the sentence alone says little
 _DRAFT_PROMISE = 0.4
 _HAND_WRITTEN_PROMISE = 0.95
 
@@ -42,7 +43,7 @@ class Scan:
     sentence: Sentence
     hopefuls: list[Hopeful]
     picks: list[Hopeful]  # the likely ones, without overlaps
-    settled: set[str] = field(default_factory=set)  # terms applied here, once it has been decided
+    settled: set[tuple[str, str]] = field(default_factory=set)  # heard and term of what was applied, once decided
 
     def drafted(self, start: int = 0, end: int | None = None) -> str:
         """A part of the sentence, with the picks that lie wholly inside it."""
@@ -73,7 +74,7 @@ class Scan:
 def screened(sentence: Sentence, found: Found, evidence: Table, promises: NDArray[np.floating], finder: Finder) -> Scan:
     hopefuls = []
     for i, entry in enumerate(found.entries):
-        if entry or promises[i] >= _LEAST_PROMISE:
+        if entry or promises[i] >= (_LEAST_HOMOPHONE_PROMISE if found.cost[i] <= SAME_SOUND else _LEAST_PROMISE):
             candidate, promise = finder.candidate(sentence, found, i), float(promises[i])
             if candidate.by_hand and not is_ordinary(candidate.heard):
                 promise = max(promise, _HAND_WRITTEN_PROMISE)

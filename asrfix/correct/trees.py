@@ -46,7 +46,7 @@ class Trees:
             "learning_rate": shape.learning_rate,
             "monotone_constraints": [shape.directions.get(name, 0) for name in shape.names],
             "min_data_in_leaf": 30,
-            "lambda_l2": 10,
+            "lambda_l2": 5,
             "feature_fraction": 0.5,
             "max_bin": 63,
             "deterministic": True,

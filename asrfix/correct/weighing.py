@@ -8,6 +8,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from asrfix.correct import evidence
+from asrfix.correct.candidates import SAME_SOUND
 from asrfix.correct.context import Setting
 from asrfix.correct.evidence import Table
 from asrfix.correct.lm import MaskedLM, Naturalness
@@ -15,11 +16,12 @@ from asrfix.correct.scan import Hopeful, worth
 from asrfix.correct.trees import odds
 from asrfix.text.vocabulary import is_ordinary
 
-LEAST_WEIGHED = 0.12
-# Past this, a non-word needs the veto alone: the likelihoods would cost several rows and change nothing.
+_LEAST_WEIGHED = 0.2
+_LEAST_HOMOPHONE_WEIGHED = 0.03  # only the language model can tell 動機 from 動悸
+# Past this, a non-word among other errors needs the veto alone: the likelihoods would cost several rows and change nothing.
 _SURE = 0.93
 
-_CARRIED = ("is_word", "heard_zipf", "heard_chars", "term_zipf", "term_uses", "sentence_terms")
+_CARRIED = ("is_word", "heard_zipf", "heard_chars", "term_zipf", "term_uses", "sentence_terms", "cost")
 NAMES = [
     *("text_odds", "likelihood_gain", "heard_likelihood", "heard_per_token", "heard_first_rank", "heard_worst_rank"),
     *("term_likelihood", "term_first", "extra_tokens", *_CARRIED),
@@ -40,9 +42,16 @@ class Contender:
         return sum(self.as_term.log_probabilities) - sum(self.as_heard.log_probabilities)
 
     @property
+    def has_a_chance(self) -> bool:
+        candidate = self.hopeful.candidate
+        least = _LEAST_HOMOPHONE_WEIGHED if candidate.cost <= SAME_SOUND else _LEAST_WEIGHED
+        return candidate.by_hand or self.probability >= least
+
+    @property
     def is_sure(self) -> bool:
         candidate = self.hopeful.candidate
-        return self.probability >= _SURE and not candidate.by_hand and not is_ordinary(candidate.heard)
+        has_company = len(self.setting.scan.picks) > 1
+        return self.probability >= _SURE and has_company and not candidate.by_hand and not is_ordinary(candidate.heard)
 
 
 def contenders_of(setting: Setting, probabilities: NDArray[np.floating]) -> list[Contender]:
@@ -53,9 +62,7 @@ def contenders_of(setting: Setting, probabilities: NDArray[np.floating]) -> list
 
 def worth_weighing(contenders: Sequence[Contender]) -> list[Contender]:
     """Those that may be written and have a chance, less each that a better one would make needless."""
-    live = [
-        c for c in contenders if c.hopeful.offered and (c.probability >= LEAST_WEIGHED or c.hopeful.candidate.by_hand)
-    ]
+    live = [c for c in contenders if c.hopeful.offered and c.has_a_chance]
     return [c for c in live if c.hopeful.candidate.by_hand or not any(_supersedes(other, c) for other in live)]
 
 

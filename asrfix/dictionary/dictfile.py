@@ -115,11 +115,7 @@ def entry_from(heard: str, term: str, reading: str = "") -> Entry:
         raise AsrfixError(str(entry))
     line = format_entry(entry)
     again = parse_dictionary(TextFile("", b"", line, "utf_8")).entries
-    if (
-        [format_entry(each) for each in again] != [line]
-        or entry.take
-        or heard.lstrip().startswith(("=", "+", "-", "@"))
-    ):
+    if [format_entry(each) for each in again] != [line] or entry.take or {entry.heard[0], entry.term[0]} & set("=+-@"):
         raise AsrfixError(
             f"“{heard} {term}” would be read as a comment, a header or a formula, so it cannot be an entry."
         )

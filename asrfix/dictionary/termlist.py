@@ -2,13 +2,17 @@
 
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
+from itertools import dropwhile
 from pathlib import Path
 
 import regex
+from rapidfuzz.distance import Levenshtein
 
 from asrfix.dictionary.entries import Term, fault_in_term, parse_reading
 from asrfix.dictionary.formulary import has_strength, spoken_names
 from asrfix.errors import AsrfixError
+from asrfix.text.readings import nearest_sounds
+from asrfix.text.sounds import sounds
 from asrfix.text.tables import Row, read_sheets, tidy
 
 _DRUG_HEADER = regex.compile("品名|成分名|一般名|販売名|商品名|製品名|医?薬品名称?|薬剤名称?")
@@ -18,6 +22,9 @@ _PART_OF_SPEECH = regex.compile(".*(?:名詞|動詞|形容詞|副詞|人名|地�
 _NOT_WORDS = ("短縮よみ", "顔文字", "抑制単語", "サジェストのみ")  # IME shortcuts: the reading is not how it is said
 # In a list typed by hand, each line may have its own separator before the reading.
 _TYPED_READING = regex.compile(r"(.+?)(?:\s*[,、]\s*|\s+)([ぁ-ゖァ-ヺー・]+)|(.+?)\s*\(([ぁ-ゖー]+)\)")
+_TITLE = regex.compile(
+    r"一覧|リスト$|用語集|単語集|辞書|年度|[年月日]\)?(?:版|現在|更新)|\b(?:list|glossary)\b", regex.I
+)
 _HEADER_WITHIN_ROWS = 20
 
 
@@ -33,7 +40,8 @@ def read_terms(path: Path, columns: Sequence[str] = ()) -> list[Term]:
     """The list's terms in order, once each. `columns` names those to take, by header or by number from 1."""
     sheets = [rows for rows in map(_content, read_sheets(path).values()) if rows]
     headed = [(rows, layout) for rows in sheets if (layout := _by_header(rows, columns, path))]
-    tables = headed or [(rows, _by_content(rows, columns, path)) for rows in sheets]
+    untitled = (list(dropwhile(_is_title, rows)) for rows in sheets)
+    tables = headed or [(rows, _by_content(rows, columns, path)) for rows in untitled if rows]
     terms: dict[tuple[str, str], Term] = {}
     for rows, layout in tables:
         for row in rows[layout.first_row :]:
@@ -51,6 +59,11 @@ def _content(rows: list[Row]) -> list[Row]:
     kept = [row for row in tidied if any(row.cells) and not _is_comment(row.cells)]
     used = sorted({i for row in kept for i, cell in enumerate(row.cells) if cell})
     return [Row(line, [cells[i] if i < len(cells) else "" for i in used]) for line, cells in kept]
+
+
+def _is_title(row: Row) -> bool:
+    filled = [cell for cell in row.cells if cell]
+    return len(filled) == 1 and _TITLE.search(filled[0]) is not None
 
 
 def _is_comment(cells: list[str]) -> bool:
@@ -85,7 +98,7 @@ def _may_be_header(rows: list[Row], at: int, readings: list[int]) -> bool:
     """病名 is also a term. It heads a table only if it has no reading beside it and few rows lie above."""
     cells = rows[at].cells
     if len(cells) == 1:
-        return at <= 2
+        return all(_TITLE.search(row.cells[0]) or row.line + 1 < rows[at].line for row in rows[:at]) and at <= 3
     return bool(readings) or not any(parse_reading(cell) for cell in cells[:2])
 
 
@@ -130,8 +143,8 @@ def _terms_in(row: Row, layout: _Layout, source: str) -> Iterator[Term]:
             if names != [text]:
                 yield from (Term(name, "", source) for name in names)
                 continue
-        if not given and (typed := _TYPED_READING.fullmatch(text)):
-            text, given = filter(None, typed.groups())
+        if not given:
+            text, given = _typed_apart(text)
         if fault := fault_in_term(text):
             raise AsrfixError(f"{source}: {fault}.")
         # AmiVoice puts // between the readings of one word.
@@ -140,6 +153,16 @@ def _terms_in(row: Row, layout: _Layout, source: str) -> Iterator[Term]:
             if reading is None:
                 raise AsrfixError(f"{source}: the reading “{cell}” is not kana. Fix it, or leave it out.")
             yield Term(text, reading, source)
+
+
+def _typed_apart(cell: str) -> tuple[str, str]:
+    """A term and the reading typed after it. In PET センター, the kana are part of the term."""
+    if not (typed := _TYPED_READING.fullmatch(cell)):
+        return cell, ""
+    text, reading = filter(None, typed.groups())
+    said = sounds(parse_reading(reading) or "")
+    is_reading = "," in cell or Levenshtein.normalized_distance(nearest_sounds(text, said), said) <= 0.5
+    return (text, reading) if is_reading else (cell, "")
 
 
 def format_terms(terms: Sequence[Term]) -> str:

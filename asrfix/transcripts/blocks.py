@@ -1,5 +1,6 @@
 """A stream of text, read in blocks of whole lines as they arrive."""
 
+import contextlib
 import io
 import os
 import queue
@@ -8,7 +9,7 @@ from collections.abc import Iterable, Iterator
 from typing import BinaryIO
 
 from asrfix.errors import AsrfixError
-from asrfix.text.files import BOMS, MAX_LINE_CHARS, TextFile, decode
+from asrfix.text.files import BOMS, MAX_LINE_CHARS, NOT_TEXT, TextFile, decode
 
 _BLOCK_BYTES = 16_384
 _LONGEST_LINE_BYTES = 40 * MAX_LINE_CHARS  # a JSONL record may carry its words and times
@@ -61,10 +62,14 @@ def blocks_of(chunks: Iterable[bytes | None], name: str) -> Iterator[TextFile | 
             encoding = "" if data.isascii() else block.encoding
             yield block
         else:
-            try:
-                yield TextFile(name, data, data.decode(encoding), encoding)
-            except UnicodeDecodeError as error:
-                raise AsrfixError(f"it starts as {encoding} but does not stay so. Save it again as UTF-8.") from error
+            yield TextFile(name, data, _continued(data, encoding), encoding)
+
+
+def _continued(data: bytes, encoding: str) -> str:
+    with contextlib.suppress(UnicodeDecodeError):
+        if not NOT_TEXT.search(text := data.decode(encoding)):
+            return text
+    raise AsrfixError(f"it is not text in one encoding: it starts as {encoding}. If it is text, save it as UTF-8.")
 
 
 def _whole_lines(chunks: Iterable[bytes | None]) -> Iterator[bytes | None]:
