@@ -74,6 +74,28 @@ def test_a_full_disk_leaves_nothing_half_done(correct, monkeypatch, options):
     assert files() == {"a.txt": HEARD}
 
 
+def test_in_place_keeps_the_report_of_an_earlier_run(correct):
+    write("a.txt")
+    for _ in range(2):
+        correct("a.txt", "--in-place", "--report", "r.jsonl")
+    assert "経連" in files()["r.jsonl.orig"] and files()["r.jsonl"] == ""
+
+
+def test_a_file_whose_records_do_not_fit_on_the_disk_is_left_alone(correct, monkeypatch):
+    real_write = os.write
+
+    def full_at_b(descriptor, data):
+        if b"b.txt" in data:
+            raise OSError(28, "No space left on device")
+        return real_write(descriptor, data)
+
+    write("a.txt")
+    write("b.txt")
+    monkeypatch.setattr(os, "write", full_at_b)
+    assert correct("a.txt", "b.txt", "--in-place", "--report", "r.jsonl").exit_code == 1
+    assert (files()["a.txt"], files()["b.txt"], json.loads(files()["r.jsonl"])["file"]) == (RIGHT, HEARD, "a.txt")
+
+
 def test_the_report(correct, run):
     write("a.txt", f"はい\n[00:01.000 --> 00:02.000] 山田: {HEARD}")
     correct("a.txt", "-o", "b.txt", "--report", "r.jsonl")

@@ -85,13 +85,18 @@ def test_a_kept_entry_says_why(corrector_with):
     assert "top 10" in edit.reason and "感想" in edit.top_words
 
 
+def test_an_entry_inside_a_word_says_so(corrector_with):
+    [edit] = corrector_with(TRAPS).correct("日経連の会長です。").edits
+    assert (edit.action, edit.reason) == ("keep", "it is not on word boundaries")
+
+
 def test_a_top_k_as_large_as_the_vocabulary_vetoes_everything(corrector_with):
     edits = corrector_with(TRAPS, top_k=250_002).correct("手足の経連とアムロジの話").edits
     assert [edit.reason[:6] for edit in edits] == ["vetoed"] * 2
 
 
 def test_a_protection_blocks_an_edit(corrector_with):
-    [edit] = [e for e in corrector_with("経連 痙攣\n経連 経連\n").correct("手足の経連があります。").edits]
+    [edit] = corrector_with("経連 痙攣\n経連 経連\n").correct("手足の経連があります。").edits
     assert edit.action == "keep" and "protected" in edit.reason
 
 

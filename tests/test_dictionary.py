@@ -37,7 +37,19 @@ def test_tabs_let_a_word_hold_spaces_and_commas():
     assert entries() == [("ビタミン D", "ビタミンD, 活性型", "")]
 
 
-@pytest.mark.parametrize("line", ["経連", "経連 → けいれん", "経連 痙攣 発作", "a b c d", BLOCK_BEGIN])
+@pytest.mark.parametrize(
+    "line",
+    [
+        "経連",
+        "経連 → けいれん",
+        "経連 痙攣 発作",
+        "a b c d",
+        "経連,経練 痙攣",
+        "経連 痙攣、動悸",
+        "経連,,けいれん",
+        BLOCK_BEGIN,
+    ],
+)
 def test_a_malformed_line_is_named(line):
     DICT.write_text(f"動機 動悸\n{line}\n", "utf-8")
     with pytest.raises(AsrfixError, match=r"asrfix-dict.txt:2: "):

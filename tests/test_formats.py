@@ -14,7 +14,8 @@ from openpyxl.chart import BarChart, Reference
 HEARD, RIGHT = "手足の経連があります。", "手足の痙攣があります。"
 TEXT_SAMPLES = {
     "a.txt": f"系連: {HEARD}\n\n  [00:01.000 --> 00:03.500]  髙橋：{HEARD}  \n【系連】はい",
-    "a.srt": f"001\n00:00:01,000 --> 00:00:03,500 X1:40\n{{\\an8}}<i>{HEARD}</i>\n\n\n2\n00:00:04,000 --> 00:00:05,000\n系連: はい\n",
+    "a.srt": f"001\n00:00:01,000 --> 00:00:03,500 X1:40\n{{\\an8}}<i>{HEARD}</i>\n\n\n"
+    "2\n00:00:04,000 --> 00:00:05,000\n系連: はい\n",
     "a.vtt": f"WEBVTT\n\nNOTE 手足の系連\n\n系連/1\n00:01.000 --> 00:03.500 line:90%\n<v 系連>A&amp;B、{HEARD}</v>\n",
     "a.tsv": f'start\tend\ttext\n0\t1500\t"{HEARD}\n',
     "a.csv": f'通話記録,,\n\nid,speaker,Text\n007,手足の系連,"「""痛い""」,\n{HEARD}"\n,,\n008,B,{HEARD}',
@@ -48,6 +49,14 @@ def test_byte_for_byte(correct, name, encoding, newline):
         return data.replace(b"\xee\xe0", b"\xfb\xfc") if encoding == "cp932" else data  # 髙 as Windows writes it
 
     assert through(correct, name, saved(TEXT_SAMPLES[name])) == saved(TEXT_SAMPLES[name].replace("経連", "痙攣"))
+
+
+@pytest.mark.parametrize("prefix", ["2024/05/01 10:00:00 経連: ", "経連 (10:00): ", "10:00:01\t経連\t", "- 経連："])
+def test_a_speaker_is_never_corrected(correct, prefix):
+    assert (
+        through(correct, "a.txt", f"{prefix}脳高速で入院しました。".encode()).decode()
+        == f"{prefix}脳梗塞で入院しました。"
+    )
 
 
 def cues(*texts):
@@ -202,6 +211,7 @@ def test_rows_are_separate_calls_unless_grouped(correct, form):
         ("a.txt", b"\x89PNG\r\n\x1a\n\x00\x00\x00\rIHDR\x00\x00", "not text"),
         ("a.txt", b"a" * 600_000, "over the limit"),
         ("a.csv", b"id,body\n1,a\n", "no column “text”. The columns are: id, body"),
+        ("a.csv", "1,山田花子,熱です\n".encode(), "The columns are: …, …, …."),
         ("a.csv", b'id,text\n1,"a\n2,b\n', "line 2: a quote"),
         ("a.csv", b"id,text\n1,a,b\n", "line 2 has more cells"),
         ("a.xlsx", b"PK\x03\x04 half", "not a whole XLSX"),

@@ -35,7 +35,7 @@ def test_the_japanese_berts_tokeniser(tmp_path, monkeypatch):
     import torch
     from transformers import BertConfig, BertForMaskedLM
 
-    vocabulary = ["[PAD]", "[UNK]", "[CLS]", "[SEP]", "[MASK]", "日本", "の", "首都", "は", "東京", "痙", "##攣", "です", "。"]
+    vocabulary = ["[PAD]", "[UNK]", "[CLS]", "[SEP]", "[MASK]", "日本", "首都", "東京", "痙", "##攣", *"のは。"]
     (tmp_path / "vocab.txt").write_text("\n".join(vocabulary), "utf-8")
     settings = {"tokenizer_class": "BertJapaneseTokenizer", "word_tokenizer_type": "mecab", "do_lower_case": False}
     (tmp_path / "tokenizer_config.json").write_text(

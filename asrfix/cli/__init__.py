@@ -21,6 +21,10 @@ class _Commands(click.Group):
             return super().invoke(ctx)
         except AsrfixError as error:
             raise click.ClickException(str(error)) from error
+        except OSError as error:
+            if not error.filename:
+                raise
+            raise click.ClickException(f"{error.filename}: {error.strerror}.") from error
 
 
 @click.group(

@@ -6,14 +6,13 @@ import sys
 from collections import Counter
 from collections.abc import Iterable, Iterator, Mapping
 from dataclasses import dataclass, field
-from pathlib import Path
-from typing import BinaryIO
 
 import click
 
 from asrfix.cli import show
 from asrfix.cli.outputs import output_of
 from asrfix.cli.plan import STANDARD, Job
+from asrfix.cli.reportfile import ReportFile
 from asrfix.correct.transcript import Corrected
 from asrfix.errors import AsrfixError, in_file
 from asrfix.text.files import explained
@@ -46,8 +45,7 @@ class Batch:
 
     show_diff: bool
     explain: bool
-    report_path: Path | None
-    report: BinaryIO | None
+    report: ReportFile | None
     versions: Mapping[str, str] = field(default_factory=dict)
     tally: Counter[str] = field(default_factory=Counter)
     _unfinished_line: bytes = b""
@@ -55,16 +53,11 @@ class Batch:
     @contextlib.contextmanager
     def attempt(self, job: Job) -> Iterator[None]:
         """If the job fails, say why and take its records out of the report."""
-        mark = self.report.tell() if self.report and self.report.seekable() else None
         try:
             yield
-        except BaseException as error:
-            # What went to standard output is out, and has to stay on record.
-            if self.report and mark is not None and job.target != STANDARD:
-                self.report.seek(mark)
-                self.report.truncate()
-            if not isinstance(error, AsrfixError):
-                raise
+        except AsrfixError as error:
+            if self.report:
+                self.report.roll_back()
             log.error("Error: %s", in_file(job.name, error))
             self.tally["failed"] += 1
 
@@ -74,29 +67,31 @@ class Batch:
             # On standard output, the last file's last line must not run into this one's first.
             opening, self._unfinished_line = self._unfinished_line, b""
             for part in parts:
-                self.record(self.report_lines(job, [part], written))
+                if self.report:
+                    self.report.append(self.report_lines(job, [part], written))
                 write(opening + part.rendered.data, part.encoding)
                 opening, written = b"", written + len(part.rendered.data)
-                if job.target == STANDARD and part.encoding:
-                    self.tally["streamed"] += 1
-                    newline = "\n".encode(part.encoding)
+                if job.target == STANDARD:
+                    self.settle()
+                    newline = "\n".encode(part.encoding) if part.encoding else b""
                     self._unfinished_line = b"" if part.rendered.data.endswith(newline) else newline
                 tally.update(edit.action for result in part.results for edit in result.edits)
                 self._show(job, part)
+        self.settle()
         self.tally += tally
+
+    def settle(self) -> None:
+        """Output has gone out, so its records have to stay."""
+        if self.report:
+            self.report.settle()
+            self.report.accounts_for_output = True
 
     def report_lines(self, job: Job, parts: Iterable[Corrected], offset: int = 0) -> bytes:
         records = []
         for part in parts:
-            records += records_of(job.name, part.utterances, part.results, part.rendered.patches, offset)
+            records += records_of(job.name, part.utterances, part.results, part.rendered, offset)
             offset += len(part.rendered.data)
-        return report_lines(self.report_path, records, self.versions) if self.report_path else b""
-
-    def record(self, lines: bytes) -> None:
-        if self.report:
-            with explained(str(self.report_path), "write"):
-                self.report.write(lines)
-                self.report.flush()
+        return report_lines(self.report.path, records, self.versions) if self.report else b""
 
     def _show(self, job: Job, part: Corrected) -> None:
         for utterance, result in zip(part.utterances, part.results, strict=True):

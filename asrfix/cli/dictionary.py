@@ -6,7 +6,7 @@ from pathlib import Path
 
 import click
 
-from asrfix.cli.options import PATH, list_columns, users_dictionary
+from asrfix.cli.options import PATH, list_columns, text_column, users_dictionary
 from asrfix.errors import AsrfixError
 
 log = logging.getLogger(__name__)
@@ -96,7 +96,8 @@ def check(paths: tuple[Path, ...], path: Path | None, lists: tuple[Path, ...]) -
 @click.argument("raw", type=PATH)
 @click.argument("corrected", type=PATH, required=False)
 @_dictionary_option
-def learn(raw: Path, corrected: Path | None, path: Path | None) -> None:
+@text_column
+def learn(raw: Path, corrected: Path | None, path: Path | None, column: str) -> None:
     """Propose entries and protections from what a person corrected. Nothing is added.
 
     Give two transcripts, two folders whose files have the same names, or one file of pairs as `eval` takes.
@@ -107,14 +108,14 @@ def learn(raw: Path, corrected: Path | None, path: Path | None) -> None:
 
     own = users_dictionary()
     lexicon = load_lexicon([path] if path else [own] * own.exists())
-    proposals = propose(_pairs(raw, corrected), lexicon)
+    proposals = propose(_pairs(raw, corrected, column), lexicon)
     for proposal in proposals:
         counts = f"corrected {proposal.corrected}, " * bool(proposal.corrected) + f"left alone {proposal.left}"
         click.echo(f"{format_entry(proposal.entry)}\t# {counts}")
     log.info("%d proposals. Copy those that you want into your dictionary.", len(proposals))
 
 
-def _pairs(raw: Path, corrected: Path | None) -> Iterator[tuple[str, str]]:
+def _pairs(raw: Path, corrected: Path | None, column: str) -> Iterator[tuple[str, str]]:
     from asrfix.transcripts.formats import speech_of, transcripts_in
 
     if corrected is None:
@@ -128,4 +129,4 @@ def _pairs(raw: Path, corrected: Path | None) -> Iterator[tuple[str, str]]:
         else [(raw, corrected)]
     )
     for first, second in files:
-        yield "\n".join(speech_of(first)), "\n".join(speech_of(second))
+        yield "\n".join(speech_of(first, column)), "\n".join(speech_of(second, column))

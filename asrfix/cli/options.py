@@ -38,6 +38,7 @@ whisper_options = _all(
     click.option("--model", default="small", help="A Whisper size, a Hugging Face name or a folder."),
     click.option("--engine", type=click.Choice(["faster-whisper", "openai-whisper"]), default="faster-whisper"),
 )
+text_column = click.option("--column", default="text", help="The column or field that holds the text.")
 lm_options = _all(
     click.option("--lm", metavar="MODEL", help="The masked language model: a Hugging Face name or a folder."),
     click.option("--device", default="auto", help="auto, cpu, cuda or cuda:N."),
@@ -67,8 +68,9 @@ class Rules:
     @property
     def dictionary_files(self) -> list[Path]:
         own = users_dictionary()
-        # A file that ASRFIX_DICT names and that is missing is a fault: its protections would be lost in silence.
-        is_loaded = not self.only and (own.exists() or bool(os.environ.get("ASRFIX_DICT")))
+        is_loaded = not self.only and own.exists()
+        if os.environ.get("ASRFIX_DICT") and not (self.only or is_loaded):
+            log.warning("ASRFIX_DICT names %s, which is not there.", own)
         return list({path.resolve(): path for path in [*self.dictionaries, *[own] * is_loaded]}.values())
 
     def lexicon(self) -> "Lexicon":

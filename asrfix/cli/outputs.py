@@ -39,7 +39,7 @@ def output_of(job: Job) -> Iterator[Write]:
             stream.flush()
             if filecmp.cmp(stream.name, job.source, shallow=False):
                 raise _UnchangedError
-            _back_up(job.source)
+            back_up(job.source)
 
 
 def _to_standard_output(data: bytes, encoding: str | None) -> None:
@@ -53,7 +53,7 @@ def _to_standard_output(data: bytes, encoding: str | None) -> None:
             raise AsrfixError("a workbook cannot be shown here. Name a file with -o.")
 
 
-def _back_up(path: Path) -> None:
+def back_up(path: Path) -> None:
     """To NAME.orig, or NAME.orig.2 and so on: an earlier backup is never replaced."""
     names = (path.with_name(f"{path.name}.orig{f'.{n}' if n > 1 else ''}") for n in itertools.count(1))
     with replacing(next(name for name in names if not name.exists()), like=path) as backup, path.open("rb") as original:

@@ -18,8 +18,7 @@ class Finished:
         """`run` stands for every setting that can change a result."""
         self._run, self._batch = run, batch
         self._journals: dict[Path, set[str]] = {}
-        report = batch.report_path
-        self._records = report.with_name(f".{report.name}.parts") if report else None
+        self._records = _records_folder(batch.report.path) if batch.report else None
 
     def skip(self, job: Job) -> bool:
         """Whether an earlier run did the job. If so, its records are put in the report."""
@@ -28,8 +27,9 @@ class Finished:
         key = self._key(job, read_bytes(job.source), read_bytes(job.target))
         if key not in self._journal(job) or (self._records and not (self._records / key).exists()):
             return False
-        if self._records:
-            self._batch.record((self._records / key).read_bytes())
+        if self._records and self._batch.report:
+            self._batch.report.append((self._records / key).read_bytes())
+            self._batch.settle()
         self._batch.tally["already done"] += 1
         return True
 
@@ -56,6 +56,10 @@ class Finished:
         return self._journals[path]
 
 
+def _records_folder(report: Path) -> Path:
+    return report.with_name(f".{report.name}.parts")
+
+
 def forget_records(report: Path) -> None:
     """Once the report is whole, no second copy of patient data stays behind."""
-    shutil.rmtree(report.with_name(f".{report.name}.parts"), ignore_errors=True)
+    shutil.rmtree(_records_folder(report), ignore_errors=True)

@@ -151,10 +151,12 @@ class Finder:
         by_sound = self._by_sound(sentence)
         by_entry: dict[tuple[int, int, int], Entry] = {}
         for start, end in self.lexicon.entry_matcher.spans(sentence.text):
-            if sentence.on_boundaries(start, end):
-                entries = self.lexicon.entries[sentence.text[start:end]]
-                for entry in [entry for entry in entries if entry.by_hand] or entries:
-                    by_entry.setdefault((start, end, self._place[fold(entry.term)]), entry)
+            entries = self.lexicon.entries[sentence.text[start:end]]
+            for entry in [entry for entry in entries if entry.by_hand] or entries:
+                key = (start, end, self._place[fold(entry.term)])
+                # A hand-written entry inside a word goes on to a guard, so that its author learns why it failed.
+                if sentence.on_boundaries(start, end) or (entry.by_hand and key not in by_sound):
+                    by_entry.setdefault(key, entry)
         keys = list(by_sound | by_entry)
         starts, ends, terms = np.array(keys, np.int32).reshape(-1, 3).T
         cost = np.array([by_sound.get(key, _UNHEARD_COST) for key in keys], np.float32)

@@ -42,8 +42,9 @@ def count_confusions(entries: Iterable[Entry]) -> Counter[str]:
             continue
         said = sounds(entry.reading)
         heard, padded = nearest_sounds(entry.heard, said), NOTHING + said
-        for tag, i, i_end, j, j_end in Levenshtein.opcodes(said, heard).as_list():
-            for step in range(max(i_end - i, j_end - j)):
+        for op in Levenshtein.opcodes(said, heard):
+            tag, i, j = op.tag, op.src_start, op.dest_start
+            for step in range(max(op.src_end - i, op.dest_end - j)):
                 # Of a doubled vowel it is the second that is lost or added, wherever the alignment put it.
                 if tag == "insert":
                     added = heard[j + step]

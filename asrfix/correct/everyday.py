@@ -35,7 +35,7 @@ class EverydayWords:
         self, text: str, arcs: Sequence[Arc], is_edge: NDArray[np.bool_]
     ) -> dict[tuple[int, int], list[tuple[float, str]]]:
         """For each span, the other words that it sounds like, each with its frequency less its distance."""
-        found = defaultdict(list)
+        found: dict[tuple[int, int], list[tuple[float, str]]] = defaultdict(list)
         for start, end, key, cost in zip(
             *(column.tolist() for column in self._index.search(arcs, is_edge)), strict=True
         ):

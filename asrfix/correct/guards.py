@@ -68,6 +68,13 @@ def _protected(case: Case) -> Objection | None:
     return None
 
 
+def _inside_word(case: Case) -> Objection | None:
+    candidate = case.candidate
+    if candidate.by_hand and not case.sentence.on_boundaries(candidate.start, candidate.end):
+        return Objection("it is not on word boundaries")
+    return None
+
+
 def _real_term(case: Case) -> Objection | None:
     candidate, found = case.candidate, None
     for start, end in case.sentence.terms:
@@ -160,6 +167,7 @@ def _grammar(case: Case) -> Objection | None:
 _GUARDS: tuple[Callable[[Case], Objection | None], ...] = (
     _protected,
     _real_term,
+    _inside_word,
     _name,
     _grammar,
     _meaning,

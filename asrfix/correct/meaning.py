@@ -73,7 +73,7 @@ def _labels(text: str) -> list[str]:
 
 
 def _is_relabelled(candidate: Candidate, was: list[str], now: list[str]) -> bool:
-    """Whether one label takes the place of another of its kind. One that is only added or dropped is judged by sound."""
+    """Whether one label takes another's place. One that is only added or dropped is judged by its sound."""
     lost, gained = set(was) - set(now), set(now) - set(was)
     if candidate.by_hand:  # a user may well repair an abbreviation, as in HVA1C for HbA1c
         lost = {label for label in lost if len(label) == 1 or not label.isalpha()}

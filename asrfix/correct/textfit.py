@@ -16,7 +16,8 @@ from asrfix.correct.scan import screened
 from asrfix.correct.trees import Shape, Trees, chance
 
 _FOR = (
-    "lead_over_everyday term_uses mined gain gain_after gain_follow gain_alone term_fit shared_chars phonemes starts_word ends_word "
+    "lead_over_everyday term_uses mined "
+    "gain gain_after gain_follow gain_alone term_fit shared_chars phonemes starts_word ends_word "
     "promise longer errors_here surest_here errors_nearby terms_nearby written_nearby settled_nearby "
     "draft_gain draft_follow draft_fit pick_before pick_after sentence_terms"
 )

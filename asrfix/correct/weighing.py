@@ -18,8 +18,9 @@ from asrfix.text.vocabulary import is_ordinary
 
 _LEAST_WEIGHED = 0.2
 _LEAST_HOMOPHONE_WEIGHED = 0.03  # only the language model can tell 動機 from 動悸
-# Past this, a non-word among other errors needs the veto alone: the likelihoods would cost several rows and change nothing.
+# Past this, a non-word among other errors needs only the veto. Its likelihoods would cost rows and change nothing.
 _SURE = 0.93
+_LIKELY = 0.85
 
 _CARRIED = ("is_word", "heard_zipf", "heard_chars", "term_zipf", "term_uses", "sentence_terms", "cost")
 NAMES = [
@@ -71,10 +72,9 @@ def _supersedes(better: Contender, worse: Contender) -> bool:
     if not a.overlaps(b) or a.by_hand or (better.hopeful.objection and not worse.hopeful.objection):
         return False
     if b.term in a.term:
-        return better.probability > min(0.85, worse.probability) and worth(a, better.probability) > worth(
-            b, worse.probability
-        )
-    return better.probability > 0.85 and worse.probability < 0.5
+        is_worth_more = worth(a, better.probability) > worth(b, worse.probability)
+        return is_worth_more and better.probability > min(_LIKELY, worse.probability)
+    return better.probability > _LIKELY and worse.probability < 0.5
 
 
 def weigh(contenders: Sequence[Contender], lm: MaskedLM, top_k: int) -> None:

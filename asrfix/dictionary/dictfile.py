@@ -76,12 +76,18 @@ def parse_dictionary(file: TextFile) -> Dictionary:
 
 
 def _cells(line: str) -> list[str]:
-    line = _TRAILING_COMMENT.sub("", line).strip()
-    mark = "\t" if "\t" in line else (match[0] if (match := _SPREADSHEET_MARK.search(line)) else "")
+    """An empty cell between two others stays, so that a reading cannot slide into the term's place."""
+    line = _TRAILING_COMMENT.sub("", line).strip(" ")
+    mark = "\t" if "\t" in line.strip() else (match[0] if (match := _SPREADSHEET_MARK.search(line)) else "")
     if not mark:
         line, mark = " ".join(line.split()), " "
-    cells = next(csv.reader([line[:4096]], delimiter=mark, skipinitialspace=True), [])
-    return [cell for cell in map(visible, cells) if cell]
+    cells = [visible(cell) for cell in next(csv.reader([line[:4096]], delimiter=mark, skipinitialspace=True), [])]
+    if mark == "\t":  # people also line columns up with several tabs
+        return [cell for cell in cells if cell]
+    filled = [i for i, cell in enumerate(cells) if cell]
+    cells = cells[filled[0] : filled[-1] + 1] if filled else []
+    # 経連,経練 痙攣 mixes two separators. As one cell it is reported, and not guessed at.
+    return [line] if any(regex.search(r"[^\x00-\x7f]\s+[^\x00-\x7f]", cell) for cell in cells) else cells
 
 
 def _is_header(cells: list[str]) -> bool:
@@ -99,6 +105,8 @@ def _entry(cells: list[str], source: str) -> Entry | Fault:
     heard, term = map(whole_kana, cells[:2])
     if fault := fault_in_term(term) or (None if heard.isdecimal() else fault_in_term(heard)):
         return Fault(source, f"{fault}. Write “heard term [reading]”")
+    if not take and (stray := regex.search("[、#＃]", term)):
+        return Fault(source, f"the term holds “{stray[0]}”. Write one term a line, and a space before a comment")
     reading = parse_reading(cells[2]) if cells[2:] else ""
     if reading is None:
         return Fault(

@@ -2,10 +2,12 @@
 
 import regex
 
-from asrfix.text.kana import KATAKANA, fold
+from asrfix.text.kana import KATAKANA, fold, is_katakana
 
 _BRACKETS = regex.compile(r"「[^」]*」|\([^()]*\)|〈[^〉]*〉|<[^>]*>|\[[^\]]*\]|【[^】]*】|“[^”]*”|[※*]")
-_STRENGTH = regex.compile(r"\d[\d.,]*\s*(?:mg|μg|g|mL|ml|L|%|単位|万|国際単位|IU|mEq|MBq|JAU|mmol).*")
+_AMOUNT = r"\d[\d.,]*\s*(?:mg|μg|g|mL|ml|L|%|単位|万|国際単位|IU|mEq|MBq|JAU|mmol)"
+_STRENGTH = regex.compile(f"{_AMOUNT}.*")
+_FINAL_STRENGTH = regex.compile(rf"{_AMOUNT}[\x00-\x7f]*$")
 _FORM = regex.compile(
     "(?:配合|徐放|腸溶|口腔|舌下|点滴|静注|筋注|皮下|点眼|点鼻|点耳|吸入|外用|内用|内服|経口|小児用|注射|注腸"
     "|錠|散|細粒|顆粒|軟膏|眼軟膏|坐剤|坐薬|腟|膣|貼付|懸濁|水和物|原末|消毒|含嗽|エキス|注(?![入意])|[軟硬]?カプセル"
@@ -18,11 +20,15 @@ _COUNTER_ION = regex.compile("(?<=.{4})(?:ナトリウム|カリウム|カルシ
 _SALT_ACID = regex.compile(
     "(?<=.{3})(?:マレイン|フマル|ベシル|メシル|トシル|クエン|コハク|リン|プロピオン|フランカルボン|パモ)酸.*"
 )
-_KAMPO = regex.compile(r"(\p{Han}{2,}(?:湯|散|丸|飲))(?:料)?エキス")
+_KAMPO = regex.compile(
+    r"((?!\p{Han}*(?:配合|胃散|倍散))\p{Han}{2,}(?:湯|散|丸|飲))(?:料)?(?:エキス|\s*\d|顆粒|細粒|錠|$)"
+)
 
 
 def has_strength(name: str) -> bool:
-    return _STRENGTH.search(fold(name), pos=2) is not None
+    """Whether a name is a product's, as 経口75g糖負荷試験 is not."""
+    name = _BRACKETS.sub("", fold(name)).strip()
+    return bool(_FORM.search(name, pos=2) or is_katakana(name[:3])) and _FINAL_STRENGTH.search(name, pos=2) is not None
 
 
 def spoken_names(product: str) -> list[str]:

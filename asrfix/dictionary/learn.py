@@ -1,5 +1,6 @@
 """Entries and protections to propose, from transcripts and the versions that a person corrected."""
 
+from bisect import bisect_left
 from collections import Counter
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
@@ -44,14 +45,15 @@ def propose(pairs: Iterable[tuple[str, str]], lexicon: Lexicon) -> list[Proposal
 
 
 def _changes(raw: str, corrected: str, lexicon: Lexicon) -> Iterator[tuple[str, str]]:
-    steps = [step for step in Levenshtein.opcodes(raw, corrected) if step.tag != "equal"]
+    steps = [step for step in Levenshtein.opcodes(raw, corrected, score_hint=64) if step.tag != "equal"]
     words = [(word.start, word.end) for word in split_words(corrected)]
-    units = [*words, *lexicon.term_matcher.spans(corrected)]
+    units = sorted([*words, *lexicon.term_matcher.spans(corrected)])
     # Each change grows to the words and listed terms that it touches. Changes that then meet are one.
     regions: list[list[int]] = []
     for step in steps:
         if spoken_part(raw[step.src_start : step.src_end] + corrected[step.dest_start : step.dest_end]):
-            met = [(a, b) for a, b in units if a < step.dest_end and step.dest_start < b]
+            first, last = (bisect_left(units, (at, 0)) for at in (step.dest_start - _LONGEST_CHARS, step.dest_end))
+            met = [(a, b) for a, b in units[first:last] if step.dest_start < b]
             start, end = (min([step.dest_start, *(a for a, _ in met)]), max([step.dest_end, *(b for _, b in met)]))
             region = [start, end, step.src_start - (step.dest_start - start), step.src_end + (end - step.dest_end)]
             if regions and start <= regions[-1][1]:
@@ -77,7 +79,7 @@ def _left_alone(raw: str, corrected: str, suspects: Matcher) -> Iterator[str]:
     edges = {edge for word in split_words(raw) for edge in (word.start, word.end)}
     kept = {
         at
-        for step in Levenshtein.opcodes(raw, corrected)
+        for step in Levenshtein.opcodes(raw, corrected, score_hint=64)
         if step.tag == "equal"
         for at in range(step.src_start, step.src_end)
     }

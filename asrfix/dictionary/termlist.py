@@ -1,5 +1,6 @@
 """Term lists as users keep them: plain text, spreadsheets, and the exports of IMEs and AmiVoice."""
 
+import logging
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from itertools import dropwhile
@@ -15,6 +16,8 @@ from asrfix.text.readings import nearest_sounds
 from asrfix.text.sounds import sounds
 from asrfix.text.tables import Row, read_sheets, tidy
 
+log = logging.getLogger(__name__)
+
 _DRUG_HEADER = regex.compile("品名|成分名|一般名|販売名|商品名|製品名|医?薬品名称?|薬剤名称?")
 _TERM_HEADER = regex.compile("(?:医[療学])?用語名?|単語|語句|表記|名称|傷?病名|疾患名|正解|terms?|words?", regex.I)
 _READING_HEADER = regex.compile(".*(?:読み|よみ|ヨミ|ふりがな|フリガナ|かな|カナ).{0,5}|readings?|yomi|kana", regex.I)
@@ -25,6 +28,7 @@ _TYPED_READING = regex.compile(r"(.+?)(?:\s*[,、]\s*|\s+)([ぁ-ゖァ-ヺー・
 _TITLE = regex.compile(
     r"一覧|リスト$|用語集|単語集|辞書|年度|[年月日]\)?(?:版|現在|更新)|\b(?:list|glossary)\b", regex.I
 )
+_CHOOSE = "Choose with --column, which beside --terms is --terms-column."
 _HEADER_WITHIN_ROWS = 20
 
 
@@ -38,10 +42,12 @@ class _Layout:
 
 def read_terms(path: Path, columns: Sequence[str] = ()) -> list[Term]:
     """The list's terms in order, once each. `columns` names those to take, by header or by number from 1."""
-    sheets = [rows for rows in map(_content, read_sheets(path).values()) if rows]
-    headed = [(rows, layout) for rows in sheets if (layout := _by_header(rows, columns, path))]
-    untitled = (list(dropwhile(_is_title, rows)) for rows in sheets)
-    tables = headed or [(rows, _by_content(rows, columns, path)) for rows in untitled if rows]
+    sheets = {name: rows for name, raw in read_sheets(path).items() if (rows := _content(raw))}
+    headed = {name: (rows, found) for name, rows in sheets.items() if (found := _by_header(rows, columns, path))}
+    for name in sheets.keys() - headed.keys() if headed else ():
+        log.warning("%s: skipped the sheet %s, which has no header for terms.", path, name)
+    untitled = (list(dropwhile(_is_title, rows)) for rows in sheets.values())
+    tables = list(headed.values()) or [(rows, _by_content(rows, columns, path)) for rows in untitled if rows]
     terms: dict[tuple[str, str], Term] = {}
     for rows, layout in tables:
         for row in rows[layout.first_row :]:
@@ -85,7 +91,7 @@ def _by_header(rows: list[Row], columns: Sequence[str], path: Path) -> _Layout |
             terms = known
             if len(terms) > 1 and terms != drugs:
                 names = " or ".join(cells[i] for i in terms)
-                raise AsrfixError(f"{path}:{line}: the terms may be in {names}. Choose with --column.")
+                raise AsrfixError(f"{path}:{line}: the terms may be in {names}. {_CHOOSE}")
         elif not (terms := _numbered(columns, len(cells))):
             continue
         # One column of readings cannot speak for two columns of terms.
@@ -95,10 +101,10 @@ def _by_header(rows: list[Row], columns: Sequence[str], path: Path) -> _Layout |
 
 
 def _may_be_header(rows: list[Row], at: int, readings: list[int]) -> bool:
-    """病名 is also a term. It heads a table only if it has no reading beside it and few rows lie above."""
+    """病名 is also a term. It heads a table only if it has no reading beside it and no terms lie above."""
     cells = rows[at].cells
-    if len(cells) == 1:
-        return all(_TITLE.search(row.cells[0]) or row.line + 1 < rows[at].line for row in rows[:at]) and at <= 3
+    if sum(map(bool, cells)) == 1:
+        return all(_is_title(row) or row.line + 1 < rows[at].line for row in rows[:at]) and at <= 3
     return bool(readings) or not any(parse_reading(cell) for cell in cells[:2])
 
 
@@ -123,13 +129,13 @@ def _by_content(rows: list[Row], columns: Sequence[str], path: Path) -> _Layout:
     if width == 1:
         return _Layout([0], None)
     hiragana_first = mostly(0, regex.compile("[ぁ-ゖーヴ]+"))
-    if hiragana_first and (not mostly(1) or mostly(2, _PART_OF_SPEECH)):
+    if hiragana_first and (not mostly(1) or mostly(2, _PART_OF_SPEECH) or mostly(1, regex.compile("[ァ-ヺー]{5,}"))):
         return _Layout([1], 0)  # an IME's export
     if mostly(1):
         return _Layout([0], 1)
     raise AsrfixError(
         f"{path}:{rows[0].line}: cannot tell which column holds the terms, as the second is not readings in kana. "
-        "Choose with --column. If this is a dictionary, give it with --dict."
+        f"{_CHOOSE} If this is a dictionary, give it with --dict."
     )
 
 
@@ -150,6 +156,8 @@ def _terms_in(row: Row, layout: _Layout, source: str) -> Iterator[Term]:
         # AmiVoice puts // between the readings of one word.
         for cell in given.split("//"):
             reading = parse_reading(cell) if cell.strip("-") else ""
+            if reading is None and layout.reading == 0 and cell.isascii():  # what an IME's user types, as ct
+                reading = ""
             if reading is None:
                 raise AsrfixError(f"{source}: the reading “{cell}” is not kana. Fix it, or leave it out.")
             yield Term(text, reading, source)

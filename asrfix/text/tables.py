@@ -3,6 +3,7 @@
 import csv
 import io
 import zipfile
+import zlib
 from pathlib import Path
 from typing import NamedTuple
 
@@ -15,6 +16,7 @@ from asrfix.text.kana import fold
 _SPLIT_KANA = regex.compile(r"[\uff61-\uff9f]+|\p{L}[\u3099\u309a]")
 _WIDE_ASCII = regex.compile(r"[\uff01-\uff5e]+")
 _INVISIBLE = regex.compile(r"[\p{Cf}\x1a]")
+BROKEN_WORKBOOK = (zipfile.BadZipFile, zlib.error, LookupError, ValueError, TypeError, OSError, SyntaxError)
 _ZIP_MAGIC = b"PK\x03\x04"
 
 
@@ -41,9 +43,11 @@ def delimiter_of(text: str) -> str:
     """The separator that most lines have, or the one that Excel's `sep=` line names."""
     if named := regex.match(r'"?sep=(.)', text):
         return named[1]
-    lines = [regex.sub(r'"[^"]*"', "", line) for line in lines_of(text)]
+    lines = [regex.sub(r'"[^"]*"|(?<=^\d),(?=\d+-\p{L})', "", line) for line in lines_of(text)]
     lines = [line for line in lines if not line.startswith(("#", "!"))]
-    return max("\t,;|", key=lambda mark: sum(mark in line for line in lines))
+    shares = {mark: sum(mark in line for line in lines) / max(1, sum(map(bool, lines))) for mark in "\t,;|"}
+    # A stray ; or | in a table of one column is text.
+    return max("\t,;|", key=lambda mark: shares[mark] if mark in "\t," or shares[mark] > 0.5 else -1)
 
 
 def read_sheets(path: Path) -> dict[str, list[Row]]:
@@ -55,7 +59,11 @@ def read_sheets(path: Path) -> dict[str, list[Row]]:
 
 def _text_rows(data: bytes, path: Path) -> list[Row]:
     text = decode(data, str(path)).text
-    reader = csv.reader(io.StringIO(text, newline=""), delimiter=delimiter_of(text), skipinitialspace=True)
+    # A quote in a comment opens nothing, and spaces after a closing quote are harmless.
+    table = regex.sub(
+        r'(?m)^[#＃!](?![,;\t]).*|(?<=") +(?=[,;\t\r\n])', "", text.replace("\r\n", "\n").replace("\r", "\n")
+    )
+    reader = csv.reader(io.StringIO(table), delimiter=delimiter_of(text), skipinitialspace=True, strict=True)
     try:
         rows = [Row(reader.line_num, cells) for cells in reader]
     except csv.Error as error:
@@ -68,7 +76,7 @@ def _workbook_rows(data: bytes, path: Path) -> dict[str, list[Row]]:
 
     try:
         workbook = openpyxl.load_workbook(io.BytesIO(data), data_only=True)
-    except (zipfile.BadZipFile, KeyError, ValueError, OSError, SyntaxError) as error:
+    except BROKEN_WORKBOOK as error:
         raise AsrfixError(f"{path} is not a whole XLSX workbook. Save it again from Excel.") from error
     return {
         sheet.title: [

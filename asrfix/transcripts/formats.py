@@ -28,10 +28,10 @@ def transcripts_in(folder: Path) -> list[Path]:
     return [path for path in paths if not any(part.startswith((".", "~$")) for part in path.relative_to(folder).parts)]
 
 
-def speech_of(path: Path) -> list[str]:
+def speech_of(path: Path, column: str) -> list[str]:
     with explained(path, "read"), path.open("rb") as stream:
         try:
-            parts = read_parts(stream, str(path), format_of(path), Selection())
+            parts = read_parts(stream, str(path), format_of(path), Selection(column))
             return [utterance.text for part in parts if part for utterance in part.utterances]
         except AsrfixError as error:
             raise in_file(path, error) from error

@@ -10,7 +10,7 @@ from asrfix.text.edits import Result
 from asrfix.text.files import Splice, TextFile, decode, line_spans
 from asrfix.transcripts.jsontree import Node, parse
 from asrfix.transcripts.jsonwords import moved_onto, splices_for_words
-from asrfix.transcripts.parts import Part, Selection, Utterance, speaker_prefix, text_part
+from asrfix.transcripts.parts import Part, Selection, Utterance, safe_names, speaker_prefix, text_part
 
 
 @dataclass(frozen=True)
@@ -26,10 +26,11 @@ class _Record:
 
     segments: list[_Segment]
     whole: Node | None = None
+    whole_text: Node | None = None
 
 
 def read_json(data: bytes, name: str, selection: Selection) -> Part:
-    if b'"systeminfo"' in data and b'"tokens"' in data and data.startswith(b"{"):
+    if b'"systeminfo"' in data and b'"transcription"' in data and data.startswith(b"{"):
         # whisper.cpp writes a token's bytes as they are, even half a character.
         file = TextFile(name, data, data.decode("utf-8", "surrogateescape"), "utf_8")
     else:
@@ -69,29 +70,20 @@ def _group(record: Node, place: str, selection: Selection) -> Hashable:
 
 
 def _record(root: Node, place: str, context: Hashable, selection: Selection) -> _Record:
-    key = next((key for key in ("segments", "transcription") if root.get(key, "array")), None)
-    if key is None or (selection.column != "text" and root.get(selection.column)):
-        return _Record(
-            _segment(root, place or selection.column, context, selection.column, is_cue=bool(root.get("start")))
-        )
-    own = ("record", place) if context is None else context
-    items = enumerate(root.items(key))
-    segments = [
-        s
-        for i, item in items
-        for s in _segment(item, f"{place} {key}[{i}]".strip(), own, selection.column, is_cue=True)
-    ]
-    return (
-        _Record(segments, root)
-        if segments or not root.get("text")
-        else _Record(_segment(root, place or "text", own, "text"))
-    )
+    key = next((key for key in ("segments", "transcription") if root.get(key, "array")), "")
+    items, column = root.items(key), selection.column
+    if not key or (root.get(column) and not any(item.get(column) for item in items)):
+        return _Record(_segment(root, place or column, context, column, is_cue=bool(root.get("start"))))
+    own, segments = ("record", place) if context is None else context, []
+    for i, item in enumerate(items):
+        segments += _segment(item, f"{place} {key}[{i}]".strip(), own, column, is_cue=True)
+    return _Record(segments, root, root.get(column, "string"))
 
 
 def _segment(holder: Node, place: str, context: Hashable, column: str, *, is_cue: bool = False) -> list[_Segment]:
     text = holder.get(column)
     if not text or text.kind in ("object", "array"):
-        names = ", ".join(key.value for key in holder.children[::2]) if holder.kind == "object" else "none"
+        names = safe_names([key.value for key in holder.children[::2] if holder.kind == "object"])
         raise AsrfixError(f"{place} has no “{column}” field with text. Its fields: {names}. Choose one with --column.")
     if text.kind != "string":
         return []
@@ -145,7 +137,7 @@ def _record_splices(record: _Record, results: Sequence[Result]) -> Iterator[Spli
         length += len(text)
     if record.whole:
         yield from splices_for_words(record.whole, "".join(texts), everything, ascii_only=ascii_only)
-        if whole := record.whole.get("text", "string"):
+        if whole := record.whole_text:
             yield from _string_splices(whole, moved_onto(whole.value, "".join(texts), everything), ascii_only)
 
 

@@ -8,6 +8,7 @@ from typing import Any
 
 from rapidfuzz.distance import Levenshtein
 
+from asrfix.errors import AsrfixError
 from asrfix.text.files import Splice
 from asrfix.transcripts.jsontree import Node
 
@@ -42,19 +43,22 @@ def splices_for_words(holder: Node, text: str, changes: Sequence[Splice], *, asc
         array = holder.get(key, "array")
         if not array or not array.children:
             continue
-        if key == "tokens" and array.children[0].kind != "object":
+        if key == "tokens" and array.children[0].kind == "other":
             yield Splice(array.start, array.end, "[]")  # ids of text that is no longer there
         else:
             yield from _merged(array.children, text, changes, ascii_only)
 
 
 def _as_bytes(text: str) -> bytes:
-    return text.encode("utf-8", "surrogateescape")
+    try:
+        return text.encode("utf-8", "surrogateescape")
+    except UnicodeEncodeError as error:
+        raise AsrfixError("a word holds half of an escaped character. Write the file again.") from error
 
 
 def _merged(nodes: Sequence[Node], text: str, changes: Sequence[Splice], ascii_only: bool) -> Iterator[Splice]:
     # In bytes, because whisper.cpp can end a token inside a character.
-    words: list[dict[str, Any]] = [node.value if node.kind == "object" else {} for node in nodes]
+    words: list[dict[str, Any]] = [node.value if node.kind == "object" else {"word": node.value} for node in nodes]
     keys = [next((key for key in _TEXT_KEYS if isinstance(word.get(key), str)), "") for word in words]
     spellings = [word.get(key, "") for word, key in zip(words, keys, strict=True)]
     pieces = [b"" if spelling.startswith("[_") else _as_bytes(spelling) for spelling in spellings]  # as [_BEG_]
@@ -76,7 +80,11 @@ def _merged(nodes: Sequence[Node], text: str, changes: Sequence[Splice], ascii_o
             spelling, at = spelling + joined[at:start] + _as_bytes(term), end
         spelling += joined[at : word_ends[last]]
         word = _spanning(words[first : last + 1]) | {keys[first]: spelling.decode("utf-8", "surrogateescape")}
-        yield Splice(nodes[first].start, nodes[last].end, json.dumps(word, ensure_ascii=ascii_only))
+        yield Splice(
+            nodes[first].start,
+            nodes[last].end,
+            json.dumps(word if nodes[first].kind == "object" else word["word"], ensure_ascii=ascii_only),
+        )
 
 
 def _spanning(parts: Sequence[dict[str, Any]]) -> dict[str, Any]:

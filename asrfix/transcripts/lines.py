@@ -11,7 +11,7 @@ from asrfix.errors import AsrfixError
 from asrfix.text.files import MAX_LINE_CHARS, TextFile, line_spans
 from asrfix.transcripts.parts import Located, Part, Utterance, located_part, speaker_prefix
 
-_TIME = r"\d+:\d\d(?::\d\d)?(?:[.,]\d+)?"
+_TIME = r"(?:\d{4}[-/]\d\d?[-/]\d\d?[ T])?\d+:\d\d(?::\d\d)?(?:[.,]\d+)?"
 _LEADING_TIME = regex.compile(
     rf"\s*(?:[\[(]\s*((?:{_TIME}|[\d.]+s)(?:\s*(?:-+>|[-~〜])\s*(?:{_TIME}|[\d.]+s))?)\s*[\])]|({_TIME})\s)\s*"
 )
@@ -102,7 +102,7 @@ def read_vtt(file: TextFile) -> Part:
 
 
 def _cue_speech(file: TextFile, *, is_vtt: bool) -> Iterator[tuple[Utterance, Located]]:
-    for is_blank, group in groupby(_lines(file), key=lambda line: not line.text.strip()):
+    for is_blank, group in groupby(_lines(file), key=lambda line: not line.text.strip().strip("\x1a")):
         block = list(group)
         timings = [i for i, line in enumerate(block) if "-->" in line.text]
         if is_blank or (is_vtt and _VTT_OTHER_BLOCK.match(block[0].text) and not timings):

@@ -13,10 +13,14 @@ from asrfix.text.files import MAX_LINE_CHARS, Splice, TextFile
 
 # 名前: or [名前] or 【名前】, but not the colon of a time or a URL.
 _SPEAKER = regex.compile(
-    r"\s*(?:-\s*)?(?:(?<name>[^:：。？?\[【\n]{1,40}?)\s*(?:(?<!\d)[:：]|[:：](?!\d))(?!//)"
+    r"\s*(?:-\s*)?(?:(?<name>[^:：。？?\[【\n\t]{1,40}?) ?(?:[(（\[][\d:]+[)）\]])? ?"
+    r"(?:(?<!\d)[:：]|[:：](?!\d)|\t(?=\s*\S))(?!//)"
     r"|[\[【(（](?<name>[^\]】)）\n]{1,20})[\]】)）]\s*[:：]?)\s*"
 )
-_CLAUSE = regex.compile(r"[、]|\p{Han}[はがをに]\p{Han}|です|ます")
+_COLUMN_NAME = regex.compile(
+    "[a-z][A-Za-z_]{0,19}|ID|Text|(?:本文|発[話言]|テキスト|内容|話?者|時[刻間]|日時|通話|番号|結果|認識)+"
+)
+_CLAUSE = regex.compile(r"[、]|\p{Han}[はがをに]\p{Han}|です|ま[すしせ]|について|ので")
 
 
 @dataclass(frozen=True)
@@ -113,11 +117,16 @@ def divided(edit: Edit, cuts: Sequence[int]) -> list[Splice]:
     return [Splice(places[i], places[i + 1], edit.term[shares[i] : shares[i + 1]]) for i in range(len(cuts) + 1)]
 
 
+def safe_names(names: Sequence[str]) -> str:
+    """Column names for a message. A file with no header has patients' words there, so only plain names are shown."""
+    return ", ".join(name if _COLUMN_NAME.fullmatch(name) else "…" for name in names) or "none"
+
+
 def speaker_prefix(text: str) -> tuple[str, int]:
     """The speaker named at the start of the text, and where the speech starts."""
     match = _SPEAKER.match(text)
     # A long clause before a colon is speech.
-    if not match or (len(match["name"]) > 8 and _CLAUSE.search(match["name"])):
+    if not match or (len(match["name"]) > 6 and _CLAUSE.search(match["name"])):
         return "", 0
     return match["name"], match.end()
 

@@ -3,6 +3,7 @@
 import csv
 import io
 import json
+import zlib
 from collections.abc import Iterator, Mapping, Sequence
 from pathlib import Path
 from typing import Any
@@ -12,29 +13,31 @@ import regex
 from asrfix.errors import AsrfixError
 from asrfix.text.edits import Edit, Result
 from asrfix.text.files import lines_of, read_text
-from asrfix.transcripts.parts import Patch, Selection, Utterance
+from asrfix.transcripts.parts import Patch, Rendered, Selection, Utterance
 
 FORMAT_VERSION = 1
 Record = dict[str, Any]
 FIELDS = (
-    "file place time speaker start end heard term action confidence reason source asrfix model dictionaries format undo"
+    *("file", "place", "time", "speaker", "start", "end", "heard", "term", "action", "confidence", "reason", "source"),
+    *("asrfix", "model", "dictionaries", "format", "undo", "check"),
 )
 # What a spreadsheet would run. An apostrophe is escaped too, so that reading the report back is exact.
 _FORMULA = regex.compile(r"\s*[=+\-@＝＋－＠]|[\t\r']")
 
 
 def records_of(
-    name: str, utterances: Sequence[Utterance], results: Sequence[Result], patches: Sequence[Patch], offset: int
+    name: str, utterances: Sequence[Utterance], results: Sequence[Result], rendered: Rendered, offset: int
 ) -> list[Record]:
     """`offset` is where the part starts in the output."""
-    records = []
+    records, patches = [], rendered.patches
+    check = f"{offset}/{len(rendered.data)}/{zlib.crc32(rendered.data):08x}"
     for utterance, result in zip(utterances, results, strict=True):
         for edit in (edit for edit in result.edits if edit.action != "keep"):
             columns = utterance.columns or range(len(utterance.text) + 1)
             where = {"file": name, "place": utterance.place, "time": utterance.time, "speaker": utterance.speaker}
             span = {"start": columns[edit.start], "end": columns[edit.end - 1] + 1}
             what = {key: getattr(edit, key) for key in ("heard", "term", "action", "confidence", "reason", "source")}
-            records.append(where | span | what | {"undo": ""})
+            records.append(where | span | what | {"undo": "", "check": check})
     # JSON repeats its text, so an edit may have several patches. They are shared out in order.
     applied = [record for record in records if record["action"] == "apply"]
     for i, record in enumerate(applied):
@@ -49,12 +52,12 @@ def is_csv(path: Path) -> bool:
 
 def report_header(path: Path) -> bytes:
     # Without the BOM, Excel reads a CSV as CP932.
-    return _csv_line(FIELDS.split()).encode("utf-8-sig") if is_csv(path) else b""
+    return _csv_line(FIELDS).encode("utf-8-sig") if is_csv(path) else b""
 
 
 def report_lines(path: Path, records: Sequence[Record], versions: Mapping[str, str]) -> bytes:
     full = [record | dict(versions) | {"format": FORMAT_VERSION} for record in records]
-    rows = [{field: record[field] for field in FIELDS.split()} for record in full]
+    rows = [{field: record[field] for field in FIELDS} for record in full]
     lines = (
         _csv_line(list(row.values())) if is_csv(path) else json.dumps(row, ensure_ascii=False) + "\n" for row in rows
     )
@@ -75,9 +78,7 @@ def read_report(path: Path) -> list[Record]:
             records = [{key: cell.removeprefix("'") for key, cell in row.items()} for row in rows]
         else:
             records = [json.loads(line) for line in lines_of(text) if line.strip()]
-        is_report = all(
-            set(FIELDS.split()) <= set(record) and int(record["format"]) <= FORMAT_VERSION for record in records
-        )
+        is_report = all(set(FIELDS) <= set(record) and int(record["format"]) <= FORMAT_VERSION for record in records)
     except (ValueError, TypeError, AttributeError, csv.Error):
         is_report = False
     if not is_report:
@@ -90,10 +91,12 @@ def restored(output: bytes, records: Sequence[Record], selection: Selection) -> 
     applied = [record for record in records if record["action"] == "apply"]
     if applied and not any(record["undo"] for record in applied):
         return _restored_workbook(output, applied, selection)
+    for check in {record["check"] for record in applied}:
+        match = regex.fullmatch(r"(\d+)/(\d+)/([0-9a-f]+)", check)
+        if not match or zlib.crc32(memoryview(output)[int(match[1]) :][: int(match[2])]) != int(match[3], 16):
+            raise _mismatch()
     parts, at = [], 0
     for offset, new, old in sorted(patch for record in applied for patch in _patches(record["undo"])):
-        if not output.startswith(new, offset):
-            raise _mismatch()
         parts += [output[at:offset], old]
         at = offset + len(new)
     return b"".join([*parts, output[at:]])

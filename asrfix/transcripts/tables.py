@@ -8,7 +8,7 @@ import regex
 from asrfix.errors import AsrfixError
 from asrfix.text.files import TextFile
 from asrfix.text.tables import Row, delimiter_of, tidy
-from asrfix.transcripts.parts import Located, Part, Selection, Utterance, located_part, speaker_prefix
+from asrfix.transcripts.parts import Located, Part, Selection, Utterance, located_part, safe_names, speaker_prefix
 
 _HEADER_WITHIN_ROWS = 20
 _SPEAKER_HEADERS = ("speaker", "話者", "発話者", "発言者")
@@ -28,7 +28,9 @@ def _key(header: str) -> str:
     return tidy(header).casefold()
 
 
-def table_speech(rows: Sequence[Row], selection: Selection, place: str) -> list[Speech] | None:
+def table_speech(
+    rows: Sequence[Row], selection: Selection, place: str, *, is_delimited: bool = True
+) -> list[Speech] | None:
     """The text column's cells, group by group, or None if no header has it."""
     headers = [[_key(cell) for cell in row.cells] for row in rows[:_HEADER_WITHIN_ROWS]]
     at = next((i for i, names in enumerate(headers) if _key(selection.column) in names), None)
@@ -41,7 +43,7 @@ def table_speech(rows: Sequence[Row], selection: Selection, place: str) -> list[
         raise AsrfixError(f"there is no column “{selection.group_by}” for --group-by. {columns_of(rows[at:])}")
     column, groups = names.index(_key(selection.column)), dict[str, list[Speech]]()
     for i, (line, cells) in enumerate(rows[at + 1 :], at + 1):
-        if any(cell.strip() for cell in cells[len(names) :]):
+        if is_delimited and any(cell.strip() for cell in cells[len(names) :]):
             raise AsrfixError(f"{place}{line} has more cells than the header. Put quotes around text with a separator.")
         if column < len(cells) and cells[column].strip():
             fields = dict(zip(names, map(str.strip, cells), strict=False))
@@ -60,9 +62,8 @@ def table_speech(rows: Sequence[Row], selection: Selection, place: str) -> list[
 
 
 def columns_of(rows: Sequence[Row]) -> str:
-    """The likely header, for a message. Long cells are left out, since they may be speech."""
     widest = max(rows[:_HEADER_WITHIN_ROWS], key=lambda row: sum(map(bool, row.cells)), default=Row(0, []))
-    return f"The columns are: {', '.join(cell for cell in widest.cells if 0 < len(cell) <= 16) or 'unnamed'}."
+    return f"The columns are: {safe_names(widest.cells)}."
 
 
 def missing_column(rows: Sequence[Row], selection: Selection) -> AsrfixError:
@@ -89,8 +90,9 @@ def _cell(text: str, start: int, end: int, is_quoted: bool) -> Located:
 def _cell_spans(text: str, delimiter: str) -> Iterator[tuple[int, list[tuple[int, int, bool]]]]:
     """Each row's first line, and where its cells lie. The csv module cannot say where, and rewrites the quoting."""
     mark = regex.escape(delimiter)
+    bare_start = "" if delimiter == "\t" else '(?! *")'  # many programs write TSV with no quoting
     cell = regex.compile(
-        rf'(?: *"(?<quoted>[^"]*+(?:""[^"]*+)*+)" *|(?<bare>(?! *")[^{mark}\r\n]*))(?<end>{mark}|\r\n|\r|\n|\Z)'
+        rf'(?: *"(?<quoted>[^"]*+(?:""[^"]*+)*+)" *|(?<bare>{bare_start}[^{mark}\r\n]*))(?<end>{mark}|\r\n|\r|\n|\Z)'
     )
     at, line = 0, 1
     while at < len(text):

@@ -2,8 +2,8 @@
 
 import copy
 import io
+import logging
 import zipfile
-import zlib
 from collections.abc import Sequence
 from itertools import accumulate
 from typing import Any
@@ -16,9 +16,11 @@ from openpyxl.xml.constants import SHARED_STRINGS, SHEET_MAIN_NS, XML_NS
 from asrfix.errors import AsrfixError
 from asrfix.text.edits import Result
 from asrfix.text.files import MAX_FILE_BYTES, Splice, spliced
-from asrfix.text.tables import Row
+from asrfix.text.tables import BROKEN_WORKBOOK, Row
 from asrfix.transcripts.parts import Part, Rendered, Selection, Utterance, divided
 from asrfix.transcripts.tables import missing_column, table_speech
+
+log = logging.getLogger(__name__)
 
 Element = Any
 _NS = {"x": SHEET_MAIN_NS}
@@ -97,20 +99,23 @@ class _Workbook:
 
 def read_workbook(data: bytes, selection: Selection) -> Part:
     found: list[tuple[str, Element, Utterance]] = []
-    tables, has_column = [], False
+    tables, skipped, has_column = [], [], False
     try:
         book = _Workbook(data)
         for name, (_, sheet) in book.sheets.items():
             rows = book.rows(sheet)
             tables.append([Row(number, [book.text_of(cell) for cell in cells]) for number, cells in rows])
-            speech = table_speech(tables[-1], selection, f"{name} row ")
+            speech = table_speech(tables[-1], selection, f"{name} row ", is_delimited=False)
             has_column |= speech is not None
+            skipped += [name] if speech is None and rows else []
             cells = ((rows[row][1][column], utterance) for row, column, utterance in speech or ())
             found += [(name, cell, utterance) for cell, utterance in cells if book.string_of(cell) is not None]
-    except (zipfile.BadZipFile, zlib.error, LookupError, ValueError, TypeError, OSError, SyntaxError) as error:
+    except BROKEN_WORKBOOK as error:
         raise AsrfixError("it is not a whole XLSX workbook, or it has a password. Save it again from Excel.") from error
     if not has_column:
         raise missing_column(tables[0] if tables else [], selection)
+    for name in skipped:
+        log.warning("The sheet %s has no column “%s”, and is left as it is.", name, selection.column)
 
     def render(results: Sequence[Result]) -> Rendered:
         changed = set()
