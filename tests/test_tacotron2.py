@@ -21,7 +21,7 @@ def checkpoint(tmp_path, monkeypatch):
 
     torch.manual_seed(0)
     config = Tacotron2Config(use_phonemes=True, phoneme_language="ja-jp", text_cleaner="basic_cleaners")
-    config.audio.griffin_lim_iters = 2
+    config.audio.griffin_lim_iters = 10
     model = setup_model(config)
     torch.nn.init.constant_(model.decoder.stopnet[1].linear_layer.bias, -50)  # it never stops by itself
     torch.save({"model": model.state_dict(), "r": config.r}, tmp_path / "model.pth")

@@ -21,7 +21,7 @@ log = logging.getLogger(__name__)
 
 PREFERRED_LM = "tohoku-nlp/bert-base-japanese-v3"
 FALLBACK_LM = "FacebookAI/xlm-roberta-base"
-ROW_TOKENS = 24
+ROW_TOKENS = 20
 _LEAST_CONTEXT_TOKENS = 12
 _QUESTIONS_PER_CALL = 128
 _WORDS_SHOWN = 50
@@ -105,13 +105,13 @@ class MaskedLM:
 
     def _answer(self, questions: Sequence[Question]) -> dict[Question, tuple[float, int, Sequence[int]]]:
         answers: dict[Question, tuple[float, int, Sequence[int]]] = {}
-        for question, ranked, asked in zip(questions, *self._runtime.logits(questions), strict=True):
-            shown = min(_WORDS_SHOWN, len(ranked))
-            top = np.argpartition(ranked, -shown)[-shown:]
-            top = top[np.argsort(-ranked[top])]
-            total = ranked[top[0]] + np.log(np.exp(ranked - ranked[top[0]]).sum())
-            rank = min(len(ranked), int((ranked > asked).sum()) + 1)
-            answers[question] = (round(float(asked - total), 2), rank, self._runtime.ranked_ids[top].tolist())
+        for question, logits in zip(questions, self._runtime.logits(questions), strict=True):
+            asked, shown = logits[question.token], min(_WORDS_SHOWN, len(logits))
+            top = np.argpartition(logits, -shown)[-shown:]
+            top = top[np.argsort(-logits[top])]
+            total = logits[top[0]] + np.log(np.exp(logits - logits[top[0]]).sum())
+            rank = int((logits > asked).sum()) + 1
+            answers[question] = (round(float(asked - total), 2), rank, top.tolist())
         return answers
 
 

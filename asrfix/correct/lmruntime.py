@@ -23,11 +23,6 @@ class Question(NamedTuple):
     token: int
 
 
-class Logits(NamedTuple):
-    ranked: Floats  # [question, token among Runtime.ranked_ids]
-    asked: Floats  # [question]
-
-
 @dataclass(frozen=True)
 class Specials:
     cls: int
@@ -80,9 +75,9 @@ class Tokens:
 
 
 class Runtime(Protocol):
-    ranked_ids: NDArray[np.integer]
-
-    def logits(self, questions: Sequence[Question]) -> Logits: ...
+    def logits(self, questions: Sequence[Question]) -> Floats:
+        """One row for each question, over the vocabulary."""
+        ...
 
 
 def _by_length(questions: Sequence[Question]) -> list[list[tuple[int, ...]]]:
@@ -105,15 +100,12 @@ class Int8Runtime:
         )
         self._pool = ThreadPoolExecutor(self._workers)
         self._head = dict(np.load(folder / "head.npz"))
-        self._shortlist = np.load(folder / "shortlist.npy", mmap_mode="r")
-        self._output = np.load(folder / "output.npy", mmap_mode="r")
-        self.ranked_ids = self._head["shortlist"]
 
     def _hidden(self, rows: list[tuple[int, ...]]) -> dict[tuple[int, ...], Floats]:
         states = self._encoder.forward_batch([list(row) for row in rows]).last_hidden_state
         return dict(zip(rows, np.array(states), strict=True))
 
-    def logits(self, questions: Sequence[Question]) -> Logits:
+    def logits(self, questions: Sequence[Question]) -> Floats:
         from scipy.special import erf
 
         size = min(16, -(-len(questions) // self._workers))
@@ -125,13 +117,7 @@ class Int8Runtime:
         x = x * (1 + erf(x / 2**0.5)) / 2
         x = (x - x.mean(1, keepdims=True)) / np.sqrt(x.var(1, keepdims=True) + float(head["norm_epsilon"]))
         x = x * head["norm"] + head["norm_bias"]
-        ranked = x @ self._shortlist.T + head["bias"][self.ranked_ids]
-        tokens = np.array([question.token for question in questions])
-        columns = np.searchsorted(self.ranked_ids, tokens).clip(max=len(self.ranked_ids) - 1)
-        asked = ranked[np.arange(len(tokens)), columns]
-        for i in np.flatnonzero(self.ranked_ids[columns] != tokens):
-            asked[i] = self._output[tokens[i]] @ x[i] + head["bias"][tokens[i]]
-        return Logits(ranked, asked)
+        return x @ head["output"].T + head["bias"]
 
 
 class TorchRuntime:
@@ -142,12 +128,11 @@ class TorchRuntime:
         precision = torch.float32 if device == "cpu" else torch.float16
         self._model = AutoModelForMaskedLM.from_pretrained(source, dtype=precision).to(device).eval()
         self._lock = threading.Lock()
-        self.ranked_ids = np.arange(self._model.config.vocab_size)
 
-    def logits(self, questions: Sequence[Question]) -> Logits:
+    def logits(self, questions: Sequence[Question]) -> Floats:
         import torch
 
-        ranked = np.empty((len(questions), len(self.ranked_ids)), np.float32)
+        logits = np.empty((len(questions), self._model.config.vocab_size), np.float32)
         for rows in _by_length(questions):
             mine = [i for i, question in enumerate(questions) if len(question.row) == len(rows[0])]
             masks = ([rows.index(questions[i].row) for i in mine], [questions[i].place for i in mine])
@@ -157,5 +142,5 @@ class TorchRuntime:
                 torch.inference_mode(),
                 self._model.get_output_embeddings().register_forward_pre_hook(lambda _, x, at=masks: x[0][at]),
             ):
-                ranked[mine] = self._model(torch.tensor(rows, device=self._model.device)).logits.float().cpu()
-        return Logits(ranked, ranked[np.arange(len(questions)), [question.token for question in questions]])
+                logits[mine] = self._model(torch.tensor(rows, device=self._model.device)).logits.float().cpu()
+        return logits

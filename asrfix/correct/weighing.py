@@ -16,10 +16,9 @@ from asrfix.correct.scan import Hopeful, worth
 from asrfix.correct.trees import odds
 from asrfix.text.vocabulary import is_ordinary
 
-_LEAST_WEIGHED = 0.2
+_LEAST_WEIGHED = 0.3
 _LEAST_HOMOPHONE_WEIGHED = 0.03  # only the language model can tell 動機 from 動悸
-# Past this, a non-word among other errors needs only the veto. Its likelihoods would cost rows and change nothing.
-_SURE = 0.93
+_SURE = 0.92
 _LIKELY = 0.85
 
 _CARRIED = ("is_word", "heard_zipf", "heard_chars", "term_zipf", "term_uses", "sentence_terms", "cost")
@@ -49,10 +48,14 @@ class Contender:
         return candidate.by_hand or self.probability >= least
 
     @property
-    def is_sure(self) -> bool:
+    def needs_likelihoods(self) -> bool:
+        """They cost several rows of the model, so they are skipped where they could not change the action."""
         candidate = self.hopeful.candidate
-        has_company = len(self.setting.scan.picks) > 1
-        return self.probability >= _SURE and has_company and not candidate.by_hand and not is_ordinary(candidate.heard)
+        if candidate.by_hand:
+            return True
+        among_errors = len(self.setting.scan.picks) > 1
+        is_sure = self.probability >= _SURE and among_errors and not is_ordinary(candidate.heard)
+        return not is_sure and not (self.hopeful.objection and self.probability >= _LEAST_WEIGHED)
 
 
 def contenders_of(setting: Setting, probabilities: NDArray[np.floating]) -> list[Contender]:
@@ -79,8 +82,7 @@ def _supersedes(better: Contender, worse: Contender) -> bool:
 
 def weigh(contenders: Sequence[Contender], lm: MaskedLM, top_k: int) -> None:
     """Fill in what the language model thinks of each."""
-    sure = [c for c in contenders if c.is_sure]
-    listen_only(sure, lm, top_k)
+    _ask_for_veto([c for c in contenders if not c.needs_likelihoods], lm, top_k)
     doubtful = [c for c in contenders if c.as_heard is None]
     candidates = [(c, c.hopeful.candidate) for c in doubtful]
     judged = iter(lm.judge([c.setting.slot(c.hopeful, word) for c, x in candidates for word in (x.heard, x.term)]))
@@ -88,7 +90,7 @@ def weigh(contenders: Sequence[Contender], lm: MaskedLM, top_k: int) -> None:
         contender.as_heard, contender.as_term = next(judged), next(judged)
 
 
-def listen_only(contenders: Sequence[Contender], lm: MaskedLM, top_k: int) -> None:
+def _ask_for_veto(contenders: Sequence[Contender], lm: MaskedLM, top_k: int) -> None:
     """Fill in as much about the heard word as the veto needs."""
     slots = [c.setting.slot(c.hopeful, c.hopeful.candidate.heard) for c in contenders]
     for contender, as_heard in zip(contenders, lm.judge(slots, until_outside=top_k), strict=True):

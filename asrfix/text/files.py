@@ -20,7 +20,8 @@ MAX_FILE_BYTES = 100_000_000
 MAX_LINE_CHARS = 500_000
 BOMS = {codecs.BOM_UTF8: "utf_8", codecs.BOM_UTF16_LE: "utf_16_le", codecs.BOM_UTF16_BE: "utf_16_be"}
 _ENCODINGS = ("utf_8", "cp932", "utf_16")
-NOT_TEXT = regex.compile(r"[\x00-\x08\x0e-\x19\x1b]")
+NOT_TEXT = regex.compile(r"[\x00-\x08\x0e-\x19]|\x1b(?!\[)")
+COLOUR_CODE = r"\x1b\[[\d;]*m"  # whisper.cpp and many logs colour their text
 _LINE = regex.compile(r"([^\r\n]*)(?:\r\n|\r|\n)|([^\r\n]+)")
 
 
@@ -92,7 +93,9 @@ def decode(data: bytes, name: str) -> TextFile:
     ).best()
     bom = next((bom for bom in BOMS if data.startswith(bom)), b"")
     if match is None or NOT_TEXT.search(str(match)):
-        raise AsrfixError(f"{name} is not text in one of UTF-8, CP932 and UTF-16. If it is text, save it as UTF-8.")
+        raise AsrfixError(
+            f"{name} is not text in UTF-8, CP932 or UTF-16, or it holds control characters. Save it as UTF-8."
+        )
     return TextFile(name, data, str(match), BOMS.get(bom, match.encoding), bom)
 
 

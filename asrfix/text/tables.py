@@ -10,12 +10,12 @@ from typing import NamedTuple
 import regex
 
 from asrfix.errors import AsrfixError
-from asrfix.text.files import decode, lines_of, read_bytes
+from asrfix.text.files import COLOUR_CODE, decode, lines_of, read_bytes
 from asrfix.text.kana import fold
 
 _SPLIT_KANA = regex.compile(r"[\uff61-\uff9f]+|\p{L}[\u3099\u309a]")
 _WIDE_ASCII = regex.compile(r"[\uff01-\uff5e]+")
-_INVISIBLE = regex.compile(r"[\p{Cf}\x1a]")
+_INVISIBLE = regex.compile(rf"[\p{{Cf}}\x1a]|{COLOUR_CODE}")
 BROKEN_WORKBOOK = (zipfile.BadZipFile, zlib.error, LookupError, ValueError, TypeError, OSError, SyntaxError)
 _ZIP_MAGIC = b"PK\x03\x04"
 

@@ -55,6 +55,8 @@ def read_json_lines(blocks: Iterable[TextFile | None], selection: Selection) -> 
         records = []
         for start, end in line_spans(file.text):
             number += 1
+            if file.text.startswith("[", start):
+                raise AsrfixError(f"line {number}: expected one JSON object a line. For an array, use --format json.")
             if file.text[start:end].strip():
                 root, place = parse(file.text, start, end, number), f"line {number}"
                 records.append(_record(root, place, _group(root, place, selection), selection))

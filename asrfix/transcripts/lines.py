@@ -8,7 +8,7 @@ from typing import NamedTuple
 import regex
 
 from asrfix.errors import AsrfixError
-from asrfix.text.files import MAX_LINE_CHARS, TextFile, line_spans
+from asrfix.text.files import COLOUR_CODE, MAX_LINE_CHARS, TextFile, line_spans
 from asrfix.transcripts.parts import Located, Part, Utterance, located_part, speaker_prefix
 
 _TIME = r"(?:\d{4}[-/]\d\d?[-/]\d\d?[ T])?\d+:\d\d(?::\d\d)?(?:[.,]\d+)?"
@@ -17,7 +17,7 @@ _LEADING_TIME = regex.compile(
 )
 _TIMING = regex.compile(rf"\s*({_TIME})\s*-->\s*({_TIME})(?:\s|$)")
 _TSV_ROW = regex.compile(r"([\d.]+)\t([\d.]+)\t")
-_NOTHING = regex.compile(r"(?!)")
+_COLOURS = regex.compile(COLOUR_CODE)
 _RUBY_OR_TAG = r"<rt>.*?</rt>|</?[A-Za-z][^<>]*>|<\d[\d:.]*>"
 _SRT_MARKUP = regex.compile(rf"{_RUBY_OR_TAG}|\{{\\[^{{}}]*\}}")
 _VTT_MARKUP = regex.compile(rf"{_RUBY_OR_TAG}|&#?\w+;")
@@ -48,7 +48,7 @@ def _speech(
     context: int,
     time: str,
     speaker: str = "",
-    markup: regex.Pattern[str] = _NOTHING,
+    markup: regex.Pattern[str] = _COLOURS,
 ) -> tuple[Utterance, Located]:
     located = Located.read(file.text, line.start + skip, line.end, markup, _markup_meaning)
     named, start = speaker_prefix(located.text)
