@@ -1,7 +1,7 @@
 """Candidates: spans that equal a dictionary entry, or that sound like a term."""
 
 import functools
-from collections import defaultdict
+from collections import Counter, defaultdict
 from collections.abc import Iterable
 from dataclasses import dataclass
 from typing import NamedTuple
@@ -19,7 +19,7 @@ from asrfix.dictionary.lexicon import Lexicon
 from asrfix.text.kana import KANJI, KATAKANA, fold
 from asrfix.text.readings import arcs, guess_reading
 from asrfix.text.sounds import sounds
-from asrfix.text.vocabulary import normal_form
+from asrfix.text.vocabulary import long_words, normal_form
 from asrfix.text.words import Word, split_words
 
 SAME_SOUND = 0.05  # the most that it costs
@@ -43,6 +43,7 @@ class Sentence:
         # The tokeniser cuts a run of garbled terms in the wrong places, so any place inside one may be an edge.
         self.is_edge = self.is_boundary.copy()
         self.is_edge[[match.start() for match in _INSIDE_COMPOUND.finditer(text)]] = True
+        self.long_words = long_words(text)
         self.arcs = arcs(text, self.words)
         self.terms = [
             (start, end)
@@ -136,6 +137,7 @@ class Finder:
         self.usage = Usage([*sentences, *self.terms])
         self.term_uses = self.usage.counts(self.terms)
         self.term_sounds = [""] * len(self.terms)
+        self.terms_with_character = Counter(character for term in self.terms for character in set(term))
         self._place = {term: i for i, term in enumerate(self.terms)}
         homophones = defaultdict(list)
         for i, (text, listed) in enumerate(lexicon.terms.items()):

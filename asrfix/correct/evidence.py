@@ -10,7 +10,7 @@ from rapidfuzz.distance import Levenshtein, Postfix, Prefix
 from asrfix.correct.candidates import Finder, Found, Sentence, shared_ends
 from asrfix.correct.everyday import ZIPF_PER_COST, everyday_words
 from asrfix.text.sounds import sounds
-from asrfix.text.vocabulary import long_words, standing, zipf
+from asrfix.text.vocabulary import standing, zipf
 
 Table = NDArray[np.float32]
 
@@ -25,7 +25,7 @@ _SPAN = (
     "pos_first pos_last pos_before pos_after zipf_before zipf_after compound_before compound_after "
     "listed_before listed_after heard_zipf is_word is_proper_noun cut_word_chars long_word_share longest_word"
 )
-_PAIR = "term_chars term_kanji term_zipf same_start same_end char_distance shared_chars removed_zipf removed_is_word"
+_PAIR = "term_chars term_kanji term_zipf same_start same_end char_distance shared_chars removed_zipf removed_in_terms"
 _USAGE = (
     "usual_distance extra_phonemes same_first_sounds same_last_sounds everyday_rival lead_over_everyday "
     "cost phonemes cost_per_phoneme cost_behind_best term_uses heard_uses mined "
@@ -65,7 +65,7 @@ def local_evidence(sentence: Sentence, found: Found, finder: Finder) -> Table:
     return np.column_stack(
         [
             np.array([layout.describe(start, end) for start, end in spans])[span_of],
-            np.array([_compare(heard[i], term) for i, term in zip(span_of, terms, strict=True)]),
+            np.array([_compare(heard[i], term, finder) for i, term in zip(span_of, terms, strict=True)]),
             np.array([_compare_sounds(usual[i], spoken) for i, spoken in zip(span_of, said, strict=True)]),
             rival,
             np.array([max(2, zipf(term)) for term in terms]) - ZIPF_PER_COST * found.cost - rival,
@@ -106,7 +106,7 @@ def _scripts(text: str) -> list[int]:
     return [(match.lastindex or 0) - 1 for match in _SCRIPTS.finditer(text)]
 
 
-def _compare(heard: str, term: str) -> tuple[float, ...]:
+def _compare(heard: str, term: str, finder: Finder) -> tuple[float, ...]:
     same_start, same_end = shared_ends(heard, term)
     removed = heard[same_start : len(heard) - same_end]
     return (
@@ -118,7 +118,8 @@ def _compare(heard: str, term: str) -> tuple[float, ...]:
         Levenshtein.distance(heard, term),
         len(set(heard) & set(term)) / len(term),
         zipf(removed),
-        len(removed) > 1 and zipf(removed) > 0,
+        # Kanji that terms are made of suggest a term that is not listed, rather than a mistake.
+        min((finder.terms_with_character[character] for character in removed), default=0) / len(finder.terms),
     )
 
 
@@ -143,7 +144,6 @@ class _Layout:
         self._pos = [*(_POS.index(label) if label in _POS else len(_POS) for label in labels), len(_POS)]
         self.is_lone_kanji = [len(word.text) == 1 and self._scripts[word.start] == _KANJI for word in words]
         self._cheapest_arcs = {arc.start: arc for arc in sorted(sentence.arcs, key=lambda a: (-a.end, -a.cost))}
-        self._long_words = long_words(sentence.text)
         self._term_starts = {start for start, _ in sentence.terms}
         self._term_ends = {end for _, end in sentence.terms}
 
@@ -153,7 +153,7 @@ class _Layout:
         words, zipfs = sentence.words[first : last + 1], self._zipf[first : last + 1]
         heard = sentence.text[start:end]
         known = standing(heard)
-        met = [(a, b) for a, b in self._long_words if a < end and start < b]
+        met = [(a, b) for a, b in sentence.long_words if a < end and start < b]
         return (
             end - start,
             sentence.is_boundary[start],

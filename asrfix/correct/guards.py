@@ -11,7 +11,7 @@ from asrfix.dictionary.lexicon import Lexicon, drug_names_in
 from asrfix.text.kana import KANJI, KATAKANA, has_kanji, is_hiragana, is_katakana, spoken_part, to_katakana
 from asrfix.text.readings import guess_reading, nearest_sounds
 from asrfix.text.sounds import loosely, sounds
-from asrfix.text.vocabulary import normal_form, standing
+from asrfix.text.vocabulary import normal_form, standing, zipf
 
 _NAME = f"[{KANJI}{KATAKANA}]"
 _COURTESY = (
@@ -23,6 +23,8 @@ _INTRODUCED = regex.compile(
     f"(?:名前|氏名|名字|苗字|担当|担当者|担当医|主治医|受付|看護師|薬剤師|医師)(?:は|の|:)、? ?({_NAME}{{1,8}})"
     "(?=です|でした|と|が(?:承|お|ご|対応|担当)|まで|宛|[、。]|$)"
 )
+_MEDICAL_ENDING = regex.compile(".+[症炎癌腫病痛瘍疹疱瘤痺瘻瘡筋骨膜腺腔胞尿管脈臓肛窩剤薬]")
+_RARE_ZIPF = 3.5
 _KATAKANA_LETTER = regex.compile(f"[{KATAKANA}]")
 _KATAKANA_RUN = regex.compile(f"[{KATAKANA}]+")
 
@@ -89,6 +91,17 @@ def _real_term(case: Case) -> Objection | None:
             if not (inside and candidate.by_hand) or drug_names_in(written):
                 found = Objection(f"{written} is a real term", may_suggest=inside and (not found or found.may_suggest))
     return found
+
+
+def _unlisted_term(case: Case) -> Objection | None:
+    """No list has every term, but a general dictionary has many of the rest."""
+    candidate = case.candidate
+    for start, end in [(candidate.start, candidate.end), *case.sentence.long_words]:
+        word = case.sentence.text[start:end]
+        is_rare = _MEDICAL_ENDING.fullmatch(word) and zipf(word) < _RARE_ZIPF
+        if is_rare and not candidate.by_hand and case.touches(start, end) and standing(word).is_word:
+            return Objection(f"{word} may be a real term", may_suggest=True)
+    return None
 
 
 def names_in(text: str) -> list[tuple[int, int]]:
@@ -168,6 +181,7 @@ _GUARDS: tuple[Callable[[Case], Objection | None], ...] = (
     _protected,
     _real_term,
     _inside_word,
+    _unlisted_term,
     _name,
     _grammar,
     _meaning,
