@@ -1,8 +1,10 @@
 """Ray Data, for the commands that scale out. Nothing imports this unless --ray is given."""
 
+import contextlib
 import logging
 import os
 import pickle
+import sys
 from collections.abc import Callable, Iterator, Sequence
 from typing import Any, TypeVar
 
@@ -32,6 +34,11 @@ def map_on_cluster(
 ) -> Iterator[tuple[int, Outcome]]:
     """Each task's index and outcome, in order. A worker calls `start` once, and then what it returns for each task."""
     os.environ["RAY_USAGE_STATS_ENABLED"] = "0"
+    with contextlib.redirect_stdout(sys.stderr):  # Ray prints its notices where the results go
+        yield from _mapped(start, tasks, address)
+
+
+def _mapped(start: Callable[[], Callable[[Any], Any]], tasks: Sequence[Any], address: str) -> Iterator[tuple[int, Any]]:
     try:
         import ray
         import ray.data
@@ -55,8 +62,6 @@ def map_on_cluster(
             compute=ray.data.ActorPoolStrategy(size=workers),
             num_cpus=0.9,  # Ray Data hangs when its actors take every CPU
             num_gpus=1 if resources.get("GPU") else 0,
-            max_restarts=3,
-            max_task_retries=3,
         )
         for block in outcomes.iter_batches(batch_size=None, prefetch_batches=0):
             for index, pickled in zip(block["index"], block["outcome"], strict=True):

@@ -55,7 +55,8 @@ def test_a_telephone_keeps_the_voice_band_only():
 @pytest.mark.parametrize("engine", ["faster-whisper", "openai-whisper"])
 def test_whisper_understands_the_voice(engine):
     clip = OpenJTalk().speak("今日はとても良い天気ですね。")
-    assert all("天気" in text for text in load_recogniser(engine, "tiny").recognise([clip, telephone(clip)]))
+    wide, narrow = load_recogniser(engine, "tiny").recognise([clip, telephone(clip)])
+    assert "良い天気" in wide and narrow.startswith("今日はとても")
 
 
 def test_mistakes_are_mined_and_then_corrected_with_no_flags():

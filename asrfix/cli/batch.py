@@ -6,6 +6,7 @@ import sys
 from collections import Counter
 from collections.abc import Iterable, Iterator, Mapping
 from dataclasses import dataclass, field
+from typing import TextIO
 
 import click
 
@@ -48,6 +49,7 @@ class Batch:
     report: ReportFile | None
     versions: Mapping[str, str] = field(default_factory=dict)
     tally: Counter[str] = field(default_factory=Counter)
+    _stdout: TextIO = field(default_factory=lambda: sys.stdout)  # taken now, since a cluster run redirects it
     _unfinished_line: bytes = b""
 
     @contextlib.contextmanager
@@ -63,7 +65,7 @@ class Batch:
 
     def deliver(self, job: Job, parts: Iterable[Corrected]) -> None:
         written, tally = 0, Counter(corrected=1)
-        with output_of(job) as write:
+        with output_of(job, self._stdout) as write:
             # On standard output, the last file's last line must not run into this one's first.
             opening, self._unfinished_line = self._unfinished_line, b""
             for part in parts:

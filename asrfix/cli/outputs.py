@@ -2,11 +2,12 @@
 
 import contextlib
 import filecmp
+import functools
 import itertools
 import shutil
-import sys
 from collections.abc import Callable, Iterator
 from pathlib import Path
+from typing import TextIO
 
 import click
 
@@ -22,9 +23,9 @@ class _UnchangedError(Exception):
 
 
 @contextlib.contextmanager
-def output_of(job: Job) -> Iterator[Write]:
+def output_of(job: Job, stdout: TextIO) -> Iterator[Write]:
     if job.target == STANDARD:
-        yield _to_standard_output
+        yield functools.partial(_to_standard_output, stdout)
         return
     with explained(job.target, "write"):
         job.target.parent.mkdir(parents=True, exist_ok=True)
@@ -42,13 +43,13 @@ def output_of(job: Job) -> Iterator[Write]:
             back_up(job.source)
 
 
-def _to_standard_output(data: bytes, encoding: str | None) -> None:
+def _to_standard_output(stdout: TextIO, data: bytes, encoding: str | None) -> None:
     with explained("standard output", "write"):
-        if not sys.stdout.isatty():
-            sys.stdout.buffer.write(data)
-            sys.stdout.buffer.flush()
+        if not stdout.isatty():
+            stdout.buffer.write(data)
+            stdout.buffer.flush()
         elif encoding:
-            click.echo(data.decode(encoding, "replace").lstrip("\ufeff"), nl=False)
+            click.echo(data.decode(encoding, "replace").lstrip("\ufeff"), stdout, nl=False)
         else:
             raise AsrfixError("a workbook cannot be shown here. Name a file with -o.")
 

@@ -22,10 +22,17 @@ from asrfix.correct.weighing import Contender, contenders_of, lm_evidence, weigh
 log = logging.getLogger(__name__)
 
 _DIRECTIONS = {"likelihood_gain": 1, "heard_likelihood": -1, "heard_per_token": -1, "heard_first_rank": 1}
-_DIRECTIONS |= {"heard_worst_rank": 1, "term_likelihood": 1, "term_first": 1, "is_word": -1, "sentence_terms": 1}
+_DIRECTIONS |= {
+    "heard_worst_rank": 1,
+    "term_likelihood": 1,
+    "term_first": 1,
+    "is_word": -1,
+    "sentence_terms": 1,
+    "heard_zipf": -1,
+}
 _LIKELIHOOD = Shape(weighing.NAMES, rounds=150, leaves=5, learning_rate=0.08, directions=_DIRECTIONS)
 _THRESHOLDS = [n / 100 for n in range(60, 100)]
-_MOST_HEARD_LINES = 2500  # for the language model, which takes most of the time
+_MOST_HEARD_LINES = 1800  # for the language model, which takes most of the time
 _LINES_PER_STEP = 64
 
 

@@ -16,7 +16,7 @@ from asrfix.correct.soundindex import SoundIndex
 from asrfix.correct.usage import Usage
 from asrfix.dictionary.entries import Entry
 from asrfix.dictionary.lexicon import Lexicon
-from asrfix.text.kana import KANJI, KATAKANA, fold
+from asrfix.text.kana import KANJI, KATAKANA, fold, is_katakana
 from asrfix.text.readings import arcs, guess_reading
 from asrfix.text.sounds import sounds
 from asrfix.text.vocabulary import long_words, normal_form
@@ -45,10 +45,11 @@ class Sentence:
         self.is_edge[[match.start() for match in _INSIDE_COMPOUND.finditer(text)]] = True
         self.long_words = long_words(text)
         self.arcs = arcs(text, self.words)
+        # Inside another word, a very short term is there by chance, as ブラ is in オメブラゾール.
         self.terms = [
             (start, end)
             for start, end in lexicon.term_matcher.spans(text)
-            if end - start > 1 or self.on_boundaries(start, end)
+            if self.on_boundaries(start, end) or end - start > (3 if is_katakana(text[start:end]) else 1)
         ]
 
     def on_boundaries(self, start: int, end: int) -> bool:
@@ -151,18 +152,20 @@ class Finder:
 
     def find(self, sentence: Sentence) -> Found:
         by_sound = self._by_sound(sentence)
-        by_entry: dict[tuple[int, int, int], Entry] = {}
+        on_words: dict[tuple[int, int, int], Entry] = {}
+        inside_words: dict[tuple[int, int, int], Entry] = {}  # a guard bars these, and so tells their author why
         for start, end in self.lexicon.entry_matcher.spans(sentence.text):
             entries = self.lexicon.entries[sentence.text[start:end]]
             for entry in [entry for entry in entries if entry.by_hand] or entries:
                 key = (start, end, self._place[fold(entry.term)])
-                # A hand-written entry inside a word goes on to a guard, so that its author learns why it failed.
-                if sentence.on_boundaries(start, end) or (entry.by_hand and key not in by_sound):
-                    by_entry.setdefault(key, entry)
-        keys = list(by_sound | by_entry)
-        starts, ends, terms = np.array(keys, np.int32).reshape(-1, 3).T
-        cost = np.array([by_sound.get(key, _UNHEARD_COST) for key in keys], np.float32)
-        return Found(starts, ends, terms, cost, [by_entry.get(key) for key in keys])
+                if sentence.on_boundaries(start, end):
+                    on_words.setdefault(key, entry)
+                elif entry.by_hand:
+                    inside_words.setdefault(key, entry)
+        rows = [*((key, on_words.get(key)) for key in by_sound | on_words), *inside_words.items()]
+        starts, ends, terms = np.array([key for key, _ in rows], np.int32).reshape(-1, 3).T
+        cost = np.array([by_sound.get(key, _UNHEARD_COST) for key, _ in rows], np.float32)
+        return Found(starts, ends, terms, cost, [entry for _, entry in rows])
 
     def candidate(self, sentence: Sentence, found: Found, i: int) -> Candidate:
         start, end = int(found.start[i]), int(found.end[i])

@@ -26,7 +26,7 @@ _INTRODUCED = regex.compile(
 _MEDICAL_ENDING = regex.compile(".+[症炎癌腫病痛瘍疹疱瘤痺瘻瘡筋骨膜腺腔胞尿管脈臓肛窩剤薬]")
 _RARE_ZIPF = 3.5
 _KATAKANA_LETTER = regex.compile(f"[{KATAKANA}]")
-_KATAKANA_RUN = regex.compile(f"[{KATAKANA}]+")
+_KATAKANA_RUN = regex.compile(f"[ァ-ヺ][{KATAKANA}]*")  # the ー of えー starts none
 
 
 @dataclass(frozen=True)
@@ -99,7 +99,8 @@ def _unlisted_term(case: Case) -> Objection | None:
     for start, end in [(candidate.start, candidate.end), *case.sentence.long_words]:
         word = case.sentence.text[start:end]
         is_rare = _MEDICAL_ENDING.fullmatch(word) and zipf(word) < _RARE_ZIPF
-        if is_rare and not candidate.by_hand and case.touches(start, end) and standing(word).is_word:
+        is_part = end - start < len(candidate.heard) and candidate.start <= start and end <= candidate.end
+        if is_rare and not (is_part or candidate.by_hand) and case.touches(start, end) and standing(word).is_word:
             return Objection(f"{word} may be a real term", may_suggest=True)
     return None
 

@@ -3,9 +3,10 @@
 from collections.abc import Sequence
 
 import regex
+from rapidfuzz.distance import Levenshtein
 
 from asrfix.correct.candidates import Candidate, Sentence
-from asrfix.text.kana import is_hiragana
+from asrfix.text.kana import has_kanji, is_hiragana
 from asrfix.text.readings import nearest_sounds, ways_to_say
 from asrfix.text.sounds import loosely
 from asrfix.text.vocabulary import standing
@@ -52,6 +53,14 @@ def changes_meaning(candidate: Candidate, sentence: Sentence, term_sounds: Seque
         overlaps = quantity.start() < candidate.changed[1] and candidate.start < quantity.end()
         if overlaps and _bare(quantity[0]) not in _bare(candidate.term):
             return f"it would change the quantity {quantity[0]}"
+    words = sentence.words_in(candidate.start, candidate.end)
+    is_count = len(words) > 1 and all(w.sub_pos == "数詞" for w in words[:-1]) and words[-1].kind.startswith("助数詞")
+    if is_count and not has_kanji(sentence.text[candidate.end : candidate.end + 1]):
+        return f"it would change the quantity {candidate.heard}"
+    if side := next((word.text for word in words if word.text in ("左", "右") and word.text not in candidate.term), ""):
+        return f"it would drop {side}"
+    if not candidate.by_hand and has_kanji(removed + added) and not (removed and added):
+        return f"it would {'drop' if removed else 'add'} {removed + added}"
     for side, other in ((removed, added), (added, removed)):
         for mark in _TELLING.finditer(side):
             if _bare(mark[0]) not in _bare(other) and not _stands_for_sound(mark[0], candidate, term_sounds):
@@ -88,12 +97,20 @@ def _stands_for_sound(mark: str, candidate: Candidate, term_sounds: Sequence[str
     if candidate.by_hand and mark not in "左右両上下高低不無非未":
         return True
     for said in term_sounds:
+        if mark in candidate.heard and _misfit(candidate.heard.replace(mark, "", 1), said) <= _misfit(
+            candidate.heard, said
+        ):
+            continue  # the term sounds as well without it
         both = (loosely(said), loosely(nearest_sounds(candidate.heard, said)))
         at_start = candidate.heard.startswith(mark) or candidate.term.startswith(mark)
         for spoken in map(loosely, ways_to_say(mark)):
             if all(side.startswith(spoken) if at_start else spoken in side for side in both):
                 return True
     return False
+
+
+def _misfit(text: str, said: str) -> int:
+    return Levenshtein.distance(nearest_sounds(text, said), said)
 
 
 def swallows_grammar(candidate: Candidate, sentence: Sentence) -> str | None:

@@ -90,7 +90,8 @@ def screened(sentence: Sentence, found: Found, evidence: Table, promises: NDArra
 def worth(candidate: Candidate, probability: float) -> float:
     """Of two sure edits the longer is worth more, and an entry by hand outranks any other."""
     return (
-        len(candidate.term) ** 1.1 * probability**4 + 1000 * candidate.by_hand * len(candidate.heard) ** 2 * probability
+        len(candidate.heard) ** 1.1 * probability**4
+        + 1000 * candidate.by_hand * len(candidate.heard) ** 2 * probability
     )
 
 
