@@ -117,7 +117,7 @@ def main() -> None:
     parser.add_argument("data", type=Path)
     parser.add_argument("--table", action="append", choices=["methods", "sets", "defaults"])
     parser.add_argument("--lm")
-    parser.add_argument("--sample", type=int, default=10, help="lines for phonofix, which is slow; 0 leaves it out")
+    parser.add_argument("--sample", type=int, default=20, help="lines for phonofix, which is slow; 0 leaves it out")
     options = parser.parse_args()
     tables = Tables(Bench(options.data), MaskedLM(options.lm), options.sample)
     headers = {

@@ -1,6 +1,6 @@
 """The speed tables of docs/benchmarks.md, side by side in one run. Use an idle machine.
 
-python eval/speed.py DATA [--part correct|scaling|mining]... [--passages 20] [--terms 48]
+python eval/speed.py DATA [--part correct|scaling|mining]... [--passages 20] [--terms 40]
 """
 
 import argparse
@@ -155,7 +155,7 @@ def main() -> None:
     parser.add_argument("data", type=Path)
     parser.add_argument("--part", action="append", choices=parts)
     parser.add_argument("--passages", type=int, default=20)
-    parser.add_argument("--terms", type=int, default=48, help="how many to mine in full windows")
+    parser.add_argument("--terms", type=int, default=40, help="how many to mine in full windows")
     options = parser.parse_args()
     for name in options.part or parts:
         print_table(("Measure", "Result"), parts[name](Bench(options.data), options))

@@ -42,6 +42,7 @@ SPOKEN_SHARE = {
     "medicine": 0.08,
     "radiology": 0.1,
     "posts": 0.2,
+    "general": 0.7,
 }
 LINES_PER_CLIP = 2
 CLIPS_PER_BATCH = 8

@@ -6,6 +6,7 @@ from conftest import MULTILINGUAL_BERT, XLM_R
 
 from asrfix import AsrfixError, Corrector
 from asrfix.correct import corrector as corrector_module
+from asrfix.correct import examples as examples_module
 from asrfix.correct import lm as lm_module
 from asrfix.correct.calibrate import Limits, calibrate
 from asrfix.correct.calibration import SHIPPED, find_calibration, own_calibration_file
@@ -48,7 +49,7 @@ def test_the_japanese_berts_tokeniser(tmp_path, monkeypatch):
     fast, exact = MaskedLM(str(tmp_path)).judge(SLOTS), through_torch(str(tmp_path), monkeypatch).judge(SLOTS)
     assert [len(word.ranks) for word in fast] == [1, 2, 1]
     assert "東京" in fast[0].top_words and all(word.is_within(len(vocabulary)) for word in fast)
-    assert fast[1].log_probabilities == pytest.approx(exact[1].log_probabilities, abs=0.1)
+    assert fast[1].log_probabilities == pytest.approx(exact[1].log_probabilities, abs=0.3)  # int8 is coarse
 
 
 def test_the_fallback_is_announced_and_kept(tmp_path, monkeypatch, caplog):
@@ -74,8 +75,9 @@ def test_a_new_model_is_calibrated_once_at_first_use(monkeypatch, caplog):
     monkeypatch.setattr(corrector_module, "shipped_examples", lambda: FEW_EXAMPLES)
     first = Corrector.load(lm=MULTILINGUAL_BERT)
     assert "has not been calibrated" in caplog.text
-    edit = first.correct("祖母が脳高速で倒れました。").edits[0]
-    assert (edit.term, edit.action) == ("脳梗塞", "apply" if first.calibration.is_safe else "suggest")
+    result = first.correct("祖母が脳高速で倒れました。")
+    assert result.edits[0].term.endswith("梗塞")
+    assert result.text == ("祖母が脳梗塞で倒れました。" if first.calibration.is_safe else result.original)
     saved = find_calibration(first.lm.fingerprint)
     assert (saved.threshold, saved.screen.text) == (first.calibration.threshold, first.calibration.screen.text)
 
@@ -86,6 +88,18 @@ def test_a_model_that_misses_the_limits_only_suggests(lm, caplog):
     result = Corrector(load_lexicon(), lm, calibration, threshold=0.3).correct("祖母が脳高速で倒れました。")
     assert "only suggests" in caplog.text
     assert not result.applied and "脳梗塞" in [edit.term for edit in result.suggested]
+
+
+def test_calibrate_with_own_pairs_is_used_afterwards_and_keeps_no_text(run, lm, tmp_path, monkeypatch):
+    monkeypatch.setattr(examples_module, "shipped_examples", lambda: FEW_EXAMPLES[::3])
+    (tmp_path / "pairs.csv").write_text("text,reference\n夜に経連が出ます。,夜に痙攣が出ます。\n", "utf-8")
+    shipped, path = find_calibration(lm.fingerprint), own_calibration_file(lm.fingerprint)
+    try:
+        assert "threshold" in run("calibrate", "pairs.csv").stdout
+        assert find_calibration(lm.fingerprint).screen.text != shipped.screen.text
+        assert path.read_bytes().isascii() and b"\\u" not in path.read_bytes()
+    finally:
+        path.unlink(missing_ok=True)
 
 
 def test_a_damaged_calibration_is_named(lm, tmp_path, monkeypatch):

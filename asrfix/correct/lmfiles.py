@@ -37,6 +37,7 @@ def converted(source: Path, fingerprint: str) -> Path:
 def _convert(source: Path, target: Path) -> None:
     from ctranslate2.converters import TransformersConverter
     from transformers import AutoModelForMaskedLM, AutoTokenizer
+    from transformers import logging as transformers_log
 
     tokenizer = AutoTokenizer.from_pretrained(source)
     model = AutoModelForMaskedLM.from_pretrained(source).float().requires_grad_(False)
@@ -55,7 +56,12 @@ def _convert(source: Path, target: Path) -> None:
             spec.register_vocabulary([str(i) for i in kept])  # it is only ever given ids
             return spec
 
-    Converter(str(source)).convert(str(target), quantization="int8")
+    verbosity = transformers_log.get_verbosity()
+    transformers_log.set_verbosity_error()  # it warns of heads that are missing, and that nothing here uses
+    try:
+        Converter(str(source)).convert(str(target), quantization="int8")
+    finally:
+        transformers_log.set_verbosity(verbosity)
     if model.config.model_type == "bert":
         dense, norm = model.cls.predictions.transform.dense, model.cls.predictions.transform.LayerNorm
     else:

@@ -122,7 +122,7 @@ def swallows_grammar(candidate: Candidate, sentence: Sentence) -> str | None:
             return f"it would swallow the negation {word.text}"
     grammar = [word for word in words if _is_grammar(word)]
     if candidate.by_hand:
-        grammar = grammar if len(grammar) == len(words) else []
+        grammar = grammar if all(map(_is_grammar, sentence.words_in(candidate.start, candidate.end))) else []
     else:
         grammar = [word for word in grammar if not _is_inside_non_word(word, candidate)]
     return f"it would swallow {grammar[0].text}" if grammar else None
