@@ -61,7 +61,7 @@ def test_pieces_cover_the_line_in_order(line):
 @pytest.mark.parametrize("encoding", ["utf-8", "utf-8-sig", "cp932", "utf-16"])
 def test_short_japanese_files_decode(encoding):
     lines = [example.reference[0] for example in shipped_examples()[::25]]
-    for text in [*lines, *(line[:length] + "\n" for line in lines for length in (4, 8))]:
+    for text in ["武蔵野台\n", *lines, *(line[:length] + "\n" for line in lines for length in (4, 8))]:
         data = text.encode(encoding, "ignore")
         assert decode(data, "a").text == data.decode(encoding)
 

@@ -40,7 +40,7 @@ class Calibration:
 
     def save(self, path: Path) -> None:
         fields = {field.name: getattr(self, field.name) for field in dataclasses.fields(self)}
-        fields |= {stage: fields.pop(stage).text.splitlines() for stage in _STAGES}
+        fields |= {stage: fields.pop(stage).text.split("\n") for stage in _STAGES}
         write_atomically(path, json.dumps({"format": FORMAT_VERSION, **fields}, indent=1).encode())
 
 

@@ -11,7 +11,6 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import BinaryIO, NamedTuple
 
-import charset_normalizer
 import regex
 
 from asrfix.errors import AsrfixError
@@ -19,7 +18,7 @@ from asrfix.errors import AsrfixError
 MAX_FILE_BYTES = 100_000_000
 MAX_LINE_CHARS = 500_000
 BOMS = {codecs.BOM_UTF8: "utf_8", codecs.BOM_UTF16_LE: "utf_16_le", codecs.BOM_UTF16_BE: "utf_16_be"}
-_ENCODINGS = ("utf_8", "cp932", "utf_16")
+_ENCODINGS = ("utf_8", "cp932")
 NOT_TEXT = regex.compile(r"[\x00-\x08\x0e-\x19]|\x1b(?!\[)")
 COLOUR_CODE = r"\x1b\[[\d;]*m"  # whisper.cpp and many logs colour their text
 _LINE = regex.compile(r"([^\r\n]*)(?:\r\n|\r|\n)|([^\r\n]+)")
@@ -88,15 +87,13 @@ class TextFile:
 
 
 def decode(data: bytes, name: str) -> TextFile:
-    match = charset_normalizer.from_bytes(
-        data, cp_isolation=[*_ENCODINGS], threshold=1.0, preemptive_behaviour=False
-    ).best()
+    # UTF-8 goes first. Its bytes are often valid CP932 too, and a statistical guess misreads short files.
     bom = next((bom for bom in BOMS if data.startswith(bom)), b"")
-    if match is None or NOT_TEXT.search(str(match)):
-        raise AsrfixError(
-            f"{name} is not text in UTF-8, CP932 or UTF-16, or it holds control characters. Save it as UTF-8."
-        )
-    return TextFile(name, data, str(match), BOMS.get(bom, match.encoding), bom)
+    for encoding in [BOMS[bom]] if bom else _ENCODINGS:
+        with contextlib.suppress(UnicodeDecodeError):
+            if not NOT_TEXT.search(text := data[len(bom) :].decode(encoding)):
+                return TextFile(name, data, text, encoding, bom)
+    raise AsrfixError(f"{name} is not text in UTF-8, CP932 or UTF-16, or holds control characters. Save it as UTF-8.")
 
 
 @contextlib.contextmanager
