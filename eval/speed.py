@@ -26,7 +26,8 @@ from asrfix.dictionary.lexicon import Lexicon, Source, load_lexicon
 from asrfix.mining.build import MiningOptions, build_dictionary
 from asrfix.mining.takes import Take, listen
 from asrfix.speech.checkpoints import ctranslate2_folder
-from asrfix.speech.recognisers import FasterWhisper
+from asrfix.speech.engines import FasterWhisper
+from asrfix.speech.recognisers import Recogniser
 from asrfix.speech.voices import OpenJTalk
 
 Rows = Iterator[tuple[str, str]]
@@ -126,7 +127,11 @@ def mining(bench: Bench, options: argparse.Namespace) -> Rows:
     items, readings = bench.items("clinical.jsonl"), bench.readings()
     missed = Counter(t for item in items for t in bench.scorer.terms_in(item["reference"]) if t not in item["text"])
     terms = [Term(text, readings[text]) for text, _ in missed.most_common(PACKED_TERMS)]
-    few, take, whisper = terms[: options.terms], Take(OpenJTalk(), 1), FasterWhisper("small", full_windows=True)
+    few, take, whisper = (
+        terms[: options.terms],
+        Take(OpenJTalk(), 1),
+        Recogniser(FasterWhisper("small"), full_windows=True),
+    )
     start = time.perf_counter()
     heard = [listen([term], [take.speak(term)], take, whisper)[0] for term in few]
     full_rate = len(few) / (time.perf_counter() - start)

@@ -10,17 +10,13 @@ from concurrent.futures import ThreadPoolExecutor
 from itertools import pairwise
 from pathlib import Path
 
-import ahocorasick
 import numpy as np
-import pyopenjtalk
 from tqdm import tqdm
 
-from asrfix.dictionary.bundled import bundled_readings
+from asrfix.finetune.synthesis import with_readings
 from asrfix.speech.audio import SAMPLE_RATE_HZ, Audio, telephone
-from asrfix.speech.recognisers import FasterWhisper
+from asrfix.speech.recognisers import load_recogniser
 from asrfix.speech.voices import OpenJTalk
-from asrfix.text.kana import has_kanji
-from asrfix.text.words import split_words
 
 HERE = Path(__file__).parent
 HEARD = HERE / "heard.jsonl"
@@ -61,30 +57,10 @@ def chosen_clips() -> list[list[str]]:
     return [clip for _, clip in sorted(ranked)]
 
 
-def term_readings() -> ahocorasick.Automaton:
-    automaton = ahocorasick.Automaton()
-    for term, reading in bundled_readings().items():
-        if reading and has_kanji(term):
-            automaton.add_word(term, (term, reading))
-    automaton.make_automaton()
-    return automaton
-
-
-def with_readings(sentence: str, terms: ahocorasick.Automaton) -> str:
-    """The sentence, with kana in place of each term that OpenJTalk would misread."""
-    own_reading = "".join(word["read"] for word in pyopenjtalk.run_frontend(sentence))
-    boundaries = {edge for word in split_words(sentence) for edge in (word.start, word.end)}
-    for last, (term, reading) in reversed(list(terms.iter_long(sentence))):
-        start = last + 1 - len(term)
-        if reading not in own_reading and {start, last + 1} <= boundaries:
-            sentence = sentence[:start] + reading + sentence[last + 1 :]
-    return sentence
-
-
-def speak(lines: list[str], voice: OpenJTalk, terms: ahocorasick.Automaton) -> tuple[Audio, str]:
+def speak(lines: list[str], voice: OpenJTalk) -> tuple[Audio, str]:
     draw = random.Random(lines[0])
     speed, semitones = draw.uniform(0.85, 1.1), draw.uniform(-6, 2)
-    spoken = [voice.speak(with_readings(line, terms), speed, semitones) for line in lines]
+    spoken = [voice.speak(with_readings(line), speed, semitones) for line in lines]
     audio = np.concatenate([np.pad(part, (0, SAMPLE_RATE_HZ // 8)) for part in spoken])
     return (telephone(audio), "telephone") if draw.random() < 0.5 else (audio, "wide")
 
@@ -96,12 +72,12 @@ def main(workers: int) -> None:
     # Clips of one length share a window, so each stretch of the sample is sorted by length.
     stretches = [clips[a:b] for a, b in pairwise(range(0, len(clips) + 160, 160))]
     clips = [clip for stretch in stretches for clip in sorted(stretch, key=lambda c: len("".join(c)))]
-    voice, terms = OpenJTalk(), term_readings()
-    whisper = FasterWhisper("small", workers=workers)
+    voice = OpenJTalk()
+    whisper = load_recogniser("faster-whisper", "small", workers)
 
     def hear(at: int) -> list[dict[str, object]]:
         batch = clips[at : at + CLIPS_PER_BATCH]
-        audio, channels = zip(*(speak(lines, voice, terms) for lines in batch), strict=True)
+        audio, channels = zip(*(speak(lines, voice) for lines in batch), strict=True)
         heard = zip(batch, channels, whisper.recognise(audio), strict=True)
         return [{"lines": lines, "channel": channel, "heard": text} for lines, channel, text in heard]
 

@@ -12,6 +12,8 @@ from asrfix.cli.build_dict import build_dict
 from asrfix.cli.correct import correct, restore
 from asrfix.cli.dictionary import dictionary
 from asrfix.cli.evaluate import calibrate, evaluate
+from asrfix.cli.finetune import finetune
+from asrfix.cli.transcribe import transcribe
 from asrfix.errors import AsrfixError
 
 
@@ -29,7 +31,7 @@ class _Commands(click.Group):
 
 @click.group(
     cls=_Commands,
-    commands=[build_dict, calibrate, correct, dictionary, evaluate, restore],
+    commands=[build_dict, calibrate, correct, dictionary, evaluate, finetune, restore, transcribe],
     context_settings={"help_option_names": ["-h", "--help"], "show_default": True},
 )
 @click.version_option(__version__)

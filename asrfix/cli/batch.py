@@ -1,10 +1,10 @@
-"""Running `correct` over its files: one bad file is reported, and the rest go on."""
+"""Running a command over its files: one bad file is reported, and the rest go on."""
 
 import contextlib
 import logging
 import sys
 from collections import Counter
-from collections.abc import Iterable, Iterator, Mapping
+from collections.abc import Iterable, Iterator
 from dataclasses import dataclass, field
 from typing import TextIO
 
@@ -14,11 +14,10 @@ from asrfix.cli import show
 from asrfix.cli.outputs import output_of
 from asrfix.cli.plan import STANDARD, Job
 from asrfix.cli.reportfile import ReportFile
-from asrfix.correct.transcript import Corrected
 from asrfix.errors import AsrfixError, in_file
 from asrfix.text.files import explained
 from asrfix.transcripts.formats import STREAMED, read_parts
-from asrfix.transcripts.parts import Part, Selection
+from asrfix.transcripts.parts import Corrected, Part, Selection
 from asrfix.transcripts.report import records_of, report_lines
 
 log = logging.getLogger(__name__)
@@ -47,7 +46,8 @@ class Batch:
     show_diff: bool
     explain: bool
     report: ReportFile | None
-    versions: Mapping[str, str] = field(default_factory=dict)
+    verb: str = "corrected"
+    versions: dict[str, str] = field(default_factory=dict)
     tally: Counter[str] = field(default_factory=Counter)
     _stdout: TextIO = field(default_factory=lambda: sys.stdout)  # taken now, since a cluster run redirects it
     _unfinished_line: bytes = b""
@@ -107,4 +107,4 @@ class Batch:
         tally = self.tally
         others = "".join(f", {tally[kind]} {kind}" for kind in ("already done", "failed") if tally[kind])
         edits = f"{tally['apply']} applied, {tally['suggest']} suggested"
-        return f"Files: {tally['corrected']} corrected{others}. Edits: {edits}."
+        return f"Files: {tally['corrected']} {self.verb}{others}. Edits: {edits}."

@@ -6,7 +6,7 @@ from pathlib import Path
 
 import click
 
-from asrfix.cli.options import PATH, list_columns, ray_option, users_dictionary, whisper_options
+from asrfix.cli.options import PATH, list_columns, ray_option, users_dictionary, voice_option, whisper_options
 from asrfix.errors import AsrfixError
 
 log = logging.getLogger(__name__)
@@ -15,9 +15,7 @@ log = logging.getLogger(__name__)
 @click.command("build-dict")
 @click.argument("lists", metavar="TERMS...", type=PATH, nargs=-1, required=True)
 @click.option("-o", "--output", type=PATH, help="The dictionary. [default: $ASRFIX_DICT or asrfix-dict.txt]")
-@click.option(
-    "--voice", "voices", type=click.Choice(["tacotron2", "openjtalk"]), multiple=True, help="[default: all installed]"
-)
+@voice_option
 @click.option("--takes", type=click.IntRange(1, 24), default=1, help="How many ways to speak each term.")
 @list_columns()
 @whisper_options

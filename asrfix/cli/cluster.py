@@ -17,12 +17,12 @@ from asrfix.cluster import map_on_cluster
 from asrfix.correct.calibration import Calibration
 from asrfix.correct.corrector import Corrector, calibration_for, versions_of
 from asrfix.correct.lm import MaskedLM
-from asrfix.correct.transcript import Corrected, correct_parts
+from asrfix.correct.transcript import correct_parts
 from asrfix.dictionary.lexicon import Lexicon
 from asrfix.errors import AsrfixError
 from asrfix.text.files import read_bytes
 from asrfix.transcripts.formats import read_parts
-from asrfix.transcripts.parts import Selection
+from asrfix.transcripts.parts import Corrected, Selection
 
 _TASK_BYTES = 8192  # small files travel together
 

@@ -6,7 +6,7 @@ from pathlib import Path
 
 import click
 
-from asrfix.cli.options import PATH, Rules, ray_option, rule_options, text_column, users_dictionary
+from asrfix.cli.options import PATH, Rules, account_options, ray_option, rule_options, text_column, users_dictionary
 from asrfix.errors import AsrfixError
 
 log = logging.getLogger(__name__)
@@ -24,9 +24,7 @@ FORMATS = ("txt", "srt", "vtt", "tsv", "json", "jsonl", "csv", "xlsx")
 @click.option(
     "--context", type=click.Choice(["lines", "none"]), default="lines", help="With none, each line is its own."
 )
-@click.option("--report", type=PATH, help="Record every edit and suggestion, as JSONL or as .csv.")
-@click.option("--diff", "show_diff", is_flag=True, help="Show edits and suggestions on standard error.")
-@click.option("--explain", is_flag=True, help="Show every candidate with its reason and the model's top words.")
+@account_options
 @rule_options
 @ray_option
 def correct(

@@ -34,9 +34,18 @@ def list_columns(flag: str = "--column") -> Callable[[Command], Command]:
     return click.option(flag, "columns", multiple=True, metavar="NAME", help=text)
 
 
+voice_option = click.option(
+    "--voice", "voices", type=click.Choice(["tacotron2", "openjtalk"]), multiple=True, help="[default: all installed]"
+)
+model_option = click.option("--model", default="small", help="A Whisper size, a Hugging Face name or a folder.")
 whisper_options = _all(
-    click.option("--model", default="small", help="A Whisper size, a Hugging Face name or a folder."),
+    model_option,
     click.option("--engine", type=click.Choice(["faster-whisper", "openai-whisper"]), default="faster-whisper"),
+)
+account_options = _all(
+    click.option("--report", type=PATH, help="Record every edit and suggestion, as JSONL or as .csv."),
+    click.option("--diff", "show_diff", is_flag=True, help="Show edits and suggestions on standard error."),
+    click.option("--explain", is_flag=True, help="Show every candidate with its reason and the model's top words."),
 )
 text_column = click.option("--column", default="text", help="The column or field that holds the text.")
 lm_options = _all(

@@ -2,6 +2,7 @@
 
 import copy
 import dataclasses
+import functools
 import logging
 import os
 import threading
@@ -19,10 +20,11 @@ from asrfix.correct.decision import DEFAULT_TOP_K, Policy, Verdict, decide
 from asrfix.correct.evidence import local_evidence
 from asrfix.correct.examples import right_text, shipped_examples
 from asrfix.correct.flow import LINES_PER_BATCH, Flow
+from asrfix.correct.listening import Sound
 from asrfix.correct.lm import MaskedLM
 from asrfix.correct.scan import Scan, screened
 from asrfix.correct.trees import chance
-from asrfix.correct.weighing import contenders_of, weigh, worth_weighing
+from asrfix.correct.weighing import Contender, contenders_of, weigh, worth_weighing
 from asrfix.dictionary.lexicon import Lexicon, load_lexicon
 from asrfix.errors import AsrfixError
 from asrfix.text.edits import Edit, Result, in_order
@@ -52,7 +54,7 @@ class Corrector:
         calibration = calibration or calibration_for(lm)
         self.lexicon, self.lm, self.calibration = lexicon, lm, calibration
         self._finder = Finder(lexicon, right_text(shipped_examples()))
-        self._explain = explain
+        self._explain, self._is_threshold_given = explain, threshold is not None
         because = "only suggestions were asked for" if suggest_only else ""
         if not calibration.is_safe:
             because = f"{lm.name} did not meet the limits on harm"
@@ -85,7 +87,7 @@ class Corrector:
     def with_threshold(self, threshold: float) -> "Corrector":
         """The same corrector, sharing its models, with another threshold."""
         other = copy.copy(self)
-        other.policy = dataclasses.replace(self.policy, threshold=threshold)
+        other.policy, other._is_threshold_given = dataclasses.replace(self.policy, threshold=threshold), True
         return other
 
     def correct(self, text: str) -> Result:
@@ -114,26 +116,33 @@ class Corrector:
         yield from flow.take_all()
 
     def conversation(self) -> "Conversation":
-        return Conversation(self.flow())
+        return Conversation(self)
 
     def flow(self) -> Flow:
-        return Flow(self._scan, self._judge)
+        return Flow(self.scan, self.judge)
 
-    def _scan(self, text: str) -> Scan:
+    def scan(self, text: str, wide: bool = False) -> Scan:
         sentence = Sentence(text, self.lexicon)
         found = self._finder.find(sentence)
         evidence = local_evidence(sentence, found, self._finder)
-        return screened(sentence, found, evidence, chance(self.calibration.screen.log_odds(evidence)), self._finder)
+        promises = chance(self.calibration.screen.log_odds(evidence))
+        return screened(sentence, found, evidence, promises, self._finder, wide)
 
-    def _judge(self, settings: Sequence[Setting]) -> list[list[Edit]]:
-        fields = []
-        for setting in settings:
-            evidence = context_evidence(setting, setting.scan.open, self._finder.usage)
-            fields.append(contenders_of(setting, chance(self.calibration.context.log_odds(evidence))))
+    def contenders(self, setting: Setting) -> list[Contender]:
+        evidence = context_evidence(setting, setting.scan.open, self._finder.usage)
+        return contenders_of(setting, chance(self.calibration.context.log_odds(evidence)))
+
+    def judge(self, settings: Sequence[Setting], sound: Sound | None = None) -> list[list[Edit]]:
+        """With a sound, the settings are the pieces of its text."""
+        fields, policy = [self.contenders(setting) for setting in settings], self.policy
+        if sound:
+            sound.reconsider(fields, [setting.scan.sentence.text for setting in settings])
+            if not self._is_threshold_given:
+                policy = dataclasses.replace(policy, threshold=sound.fit.threshold)
         weigh([contender for field in fields for contender in worth_weighing(field)], self.lm, self.policy.top_k)
         edits = []
         for setting, field in zip(settings, fields, strict=True):
-            verdicts = decide(setting, field, self.calibration.confidences(field), self.policy)
+            verdicts = decide(setting, field, self.calibration.confidences(field), policy)
             edits.append([self._edit(verdict, setting) for verdict in verdicts])
         return edits
 
@@ -159,16 +168,25 @@ class Corrector:
 class Conversation:
     """A live call: each utterance has the earlier ones as context."""
 
-    def __init__(self, flow: Flow) -> None:
-        self._flow = flow
+    def __init__(self, corrector: Corrector) -> None:
+        self._corrector, self._flow = corrector, corrector.flow()
         self._lock = threading.Lock()
 
     def correct(self, utterance: str) -> Result:
+        return self._through(self._flow, utterance)
+
+    def correct_heard(self, utterance: str, sound: Sound) -> Result:
+        """With the clip that Whisper heard it in as evidence."""
+        scan = functools.partial(self._corrector.scan, wide=True)
+        judge = functools.partial(self._corrector.judge, sound=sound)
+        return self._through(self._flow.continued(scan, judge), utterance)
+
+    def _through(self, flow: Flow, utterance: str) -> Result:
         spans = list(line_spans(utterance))
         with self._lock:
             for start, end in spans:
-                self._flow.add(utterance[start:end], context=0)
-            return _joined(utterance, spans, self._flow.take_all())
+                flow.add(utterance[start:end], context=0)
+            return _joined(utterance, spans, flow.take_all())
 
 
 def versions_of(lexicon: Lexicon, lm: MaskedLM) -> dict[str, str]:

@@ -17,6 +17,9 @@ LINES_PER_BATCH = 64
 _LOOKAHEAD_LINES = 16  # how far on a line's following neighbours may lie, where calls are interleaved
 _CONTEXTS_KEPT = 200
 
+Scanner = Callable[[str], Scan]
+Judge = Callable[[Sequence[Setting]], list[list[Edit]]]
+
 
 @dataclass(frozen=True)
 class _Line:
@@ -29,10 +32,16 @@ class _Line:
 class Flow:
     """Holds only the lines that are waiting and a few before them, so its memory does not grow."""
 
-    def __init__(self, scan: Callable[[str], Scan], judge: Callable[[Sequence[Setting]], list[list[Edit]]]) -> None:
+    def __init__(self, scan: Scanner, judge: Judge) -> None:
         self._scan, self._judge = scan, judge
         self._waiting: list[_Line] = []
         self._earlier: OrderedDict[Hashable, list[Scan]] = OrderedDict()
+
+    def continued(self, scan: Scanner, judge: Judge) -> "Flow":
+        """A flow that shares this one's earlier lines, and treats its own lines otherwise."""
+        other = Flow(scan, judge)
+        other._earlier = self._earlier
+        return other
 
     def add(self, text: str, context: Hashable) -> None:
         """Lines with the same context are neighbours. With None, a line has none."""

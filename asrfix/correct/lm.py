@@ -1,12 +1,10 @@
 """The masked language model: how natural a word is in its place."""
 
-import hashlib
 import json
 import logging
 from collections.abc import Sequence
 from dataclasses import dataclass
 from itertools import pairwise, takewhile
-from pathlib import Path
 from typing import NamedTuple
 
 import numpy as np
@@ -14,7 +12,7 @@ import numpy as np
 from asrfix.correct.lmfiles import CONVERTIBLE, converted
 from asrfix.correct.lmruntime import Int8Runtime, Question, Runtime, Tokens, TorchRuntime
 from asrfix.errors import AsrfixError, ModelUnavailableError
-from asrfix.hub import home, model_folder
+from asrfix.hub import chosen_device, home, model_folder, weights_fingerprint
 from asrfix.text.files import write_atomically
 
 log = logging.getLogger(__name__)
@@ -25,7 +23,6 @@ ROW_TOKENS = 20
 _LEAST_CONTEXT_TOKENS = 12
 _QUESTIONS_PER_CALL = 128
 _WORDS_SHOWN = 50
-_FINGERPRINT_SAMPLES = 64
 
 
 class Slot(NamedTuple):
@@ -55,8 +52,8 @@ class MaskedLM:
         self._runtime: Runtime
         try:
             config = json.loads((source / "config.json").read_bytes())
-            self.fingerprint = _fingerprint(source)
-            device = _chosen_device(device)
+            self.fingerprint = weights_fingerprint(source)
+            device = chosen_device(device)
             if device == "cpu" and config.get("model_type") in CONVERTIBLE and config.get("hidden_act") == "gelu":
                 folder = converted(source, self.fingerprint)
                 self._tokens, self._runtime = Tokens(source, folder), Int8Runtime(folder, threads)
@@ -127,30 +124,3 @@ def default_lm() -> str:
         log.warning("%s could not be had, so asrfix uses %s from now on. --lm names another.", PREFERRED_LM, name)
     write_atomically(record, name.encode())
     return name
-
-
-def _chosen_device(device: str) -> str:
-    import ctranslate2
-
-    # CTranslate2 is asked first because torch takes seconds to import.
-    if device == "cpu" or (device == "auto" and not ctranslate2.get_cuda_device_count()):
-        return "cpu"
-    import torch
-
-    if torch.cuda.is_available():
-        return "cuda" if device == "auto" else device
-    if device != "auto":
-        raise AsrfixError(f"--device {device} needs a GPU that torch can use, and there is none. Use --device cpu.")
-    return "cpu"
-
-
-def _fingerprint(source: Path) -> str:
-    """Names the weights themselves, wherever they lie, from samples across their files."""
-    digest = hashlib.sha256()
-    for path in sorted(source.glob("model*.safetensors")) or sorted(source.glob("pytorch_model*.bin")):
-        size = path.stat().st_size
-        with path.open("rb") as stream:
-            for sample in range(_FINGERPRINT_SAMPLES):
-                stream.seek(size * sample // _FINGERPRINT_SAMPLES)
-                digest.update(stream.read(4096))
-    return digest.hexdigest()[:16]

@@ -71,10 +71,20 @@ class Scan:
         return specialist_share(self.sentence)
 
 
-def screened(sentence: Sentence, found: Found, evidence: Table, promises: NDArray[np.floating], finder: Finder) -> Scan:
+def screened(
+    sentence: Sentence,
+    found: Found,
+    evidence: Table,
+    promises: NDArray[np.floating],
+    finder: Finder,
+    wide: bool = False,
+) -> Scan:
+    """A `wide` net is for candidates that the audio will be asked about."""
     hopefuls = []
     for i, entry in enumerate(found.entries):
-        if entry or promises[i] >= (_LEAST_HOMOPHONE_PROMISE if found.cost[i] <= SAME_SOUND else _LEAST_PROMISE):
+        if entry or promises[i] >= (
+            _LEAST_HOMOPHONE_PROMISE if wide or found.cost[i] <= SAME_SOUND else _LEAST_PROMISE
+        ):
             candidate, promise = finder.candidate(sentence, found, i), float(promises[i])
             if candidate.by_hand and not is_ordinary(candidate.heard):
                 promise = max(promise, _HAND_WRITTEN_PROMISE)

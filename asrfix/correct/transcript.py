@@ -5,26 +5,18 @@ import dataclasses
 from collections import deque
 from collections.abc import Iterable, Iterator, Sequence
 from itertools import accumulate, chain
-from typing import NamedTuple
 
 import regex
 
 from asrfix.correct.corrector import Corrector
 from asrfix.text.edits import Edit, Result, in_order
 from asrfix.text.kana import KANJI, KATAKANA
-from asrfix.transcripts.parts import Part, Rendered, Utterance, divided
+from asrfix.transcripts.parts import Corrected, Part, Utterance, divided
 
 _INSIDE_WORD = regex.compile(f"[{KANJI}{KATAKANA}]{{2}}")
 _MOST_JOINED = 8
 
 _Run = list[tuple[Utterance, Part]]
-
-
-class Corrected(NamedTuple):
-    utterances: Sequence[Utterance]
-    results: list[Result]  # one for each utterance
-    rendered: Rendered
-    encoding: str | None
 
 
 def correct_parts(parts: Iterable[Part | None], corrector: Corrector, *, context: bool = True) -> Iterator[Corrected]:

@@ -45,15 +45,30 @@ def ctranslate2_folder(model: str) -> Path:
 def openai_checkpoint(model: str) -> Path:
     if Path(model).is_file():
         return Path(model)
-    return _converted(model, "pt", _write_openai)
+    return _converted(model, "pt", write_openai)
+
+
+def hub_name(model: str) -> str:
+    is_size = "/" not in model and not Path(model).exists()
+    return f"openai/whisper-{_ALIASES.get(model, model)}" if is_size else model
+
+
+def source_folder(model: str) -> Path | None:
+    """The weights in Hugging Face's form, unless the model was given in one engine's own."""
+    return None if Path(model).is_file() or Path(model, "model.bin").is_file() else whisper_folder(model)
+
+
+def whisper_folder(model: str) -> Path:
+    config = None if Path(model).is_file() else model_folder(hub_name(model)) / "config.json"
+    if not (config and config.is_file() and json.loads(config.read_bytes()).get("model_type") == "whisper"):
+        raise AsrfixError(
+            f"{model} is not a Whisper model in Hugging Face's form. Give a size such as small, or a Whisper folder."
+        )
+    return config.parent
 
 
 def _converted(model: str, form: str, write: Callable[[Path, Path], None]) -> Path:
-    is_size = "/" not in model and not Path(model).is_dir()
-    source = model_folder(f"openai/whisper-{_ALIASES.get(model, model)}" if is_size else model)
-    config = source / "config.json"
-    if not config.is_file() or json.loads(config.read_bytes()).get("model_type") != "whisper":
-        raise AsrfixError(f"{model} is not a Whisper model. Give a size such as small, or a Whisper folder.")
+    source = whisper_folder(model)
     # Weights that were tuned again in the same folder must not meet an old conversion.
     files = sorted((file.name, file.stat().st_mtime_ns) for file in source.iterdir())
     key = hashlib.sha256(repr((source.resolve(), files)).encode()).hexdigest()[:16]
@@ -74,7 +89,7 @@ def _write_ctranslate2(source: Path, target: Path) -> None:
     converter.convert(str(target), quantization="int8")
 
 
-def _write_openai(source: Path, target: Path) -> None:
+def write_openai(source: Path, target: Path) -> None:
     import torch
     from transformers import WhisperForConditionalGeneration
 

@@ -37,6 +37,10 @@ class OpenJTalk:
         self._library = pyopenjtalk
         self._per_thread = threading.local()  # its shared engine would let one thread speak at a time
 
+    def reading(self, text: str) -> str:
+        _check_length(text)
+        return "".join(word["read"] for word in self._library.run_frontend(text))
+
     def speak(self, text: str, speed: float = 1.0, semitones: float = 0.0) -> Audio:
         _check_length(text)
         labels = self._library.extract_fullcontext(text)[1:-1]  # the silences at the ends cost as much as speech

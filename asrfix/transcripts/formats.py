@@ -1,6 +1,6 @@
 """Choosing a format, and reading a transcript with it."""
 
-from collections.abc import Iterator
+from collections.abc import Container, Iterator
 from pathlib import Path
 from typing import BinaryIO
 
@@ -23,8 +23,12 @@ def format_of(path: Path) -> str:
 
 
 def transcripts_in(folder: Path) -> list[Path]:
-    """The files of a known format below a folder, without hidden ones and Excel's lock files."""
-    paths = (path for path in sorted(folder.rglob("*")) if path.suffix.lower() in EXTENSIONS and path.is_file())
+    return files_in(folder, EXTENSIONS)
+
+
+def files_in(folder: Path, extensions: Container[str]) -> list[Path]:
+    """The files of some kinds below a folder, without hidden ones and Excel's lock files."""
+    paths = (path for path in sorted(folder.rglob("*")) if path.suffix.lower() in extensions and path.is_file())
     return [path for path in paths if not any(part.startswith((".", "~$")) for part in path.relative_to(folder).parts)]
 
 

@@ -61,6 +61,13 @@ class Rendered(NamedTuple):
     patches: Sequence[Patch] = ()
 
 
+class Corrected(NamedTuple):
+    utterances: Sequence[Utterance]
+    results: list[Result]  # one for each utterance
+    rendered: Rendered
+    encoding: str | None
+
+
 @dataclass(frozen=True)
 class Part:
     """A whole file, or some lines of a streamed one."""

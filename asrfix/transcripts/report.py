@@ -64,9 +64,13 @@ def report_lines(path: Path, records: Sequence[Record], versions: Mapping[str, s
     return "".join(lines).encode("utf-8", "backslashreplace")
 
 
+def inert_cell(text: str) -> str:
+    return f"'{text}" if _FORMULA.match(text) else text
+
+
 def _csv_line(cells: Sequence[object]) -> str:
     line = io.StringIO()
-    csv.writer(line).writerow(f"'{cell}" if isinstance(cell, str) and _FORMULA.match(cell) else cell for cell in cells)
+    csv.writer(line).writerow(inert_cell(cell) if isinstance(cell, str) else cell for cell in cells)
     return line.getvalue()
 
 

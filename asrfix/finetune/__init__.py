@@ -1,0 +1,1 @@
+"""Tuning Whisper on recordings, or on sentences that the voices speak."""

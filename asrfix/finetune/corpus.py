@@ -1,0 +1,126 @@
+"""What to train on: a folder of recordings with their text, or sentences to speak. All faults are found first."""
+
+import contextlib
+import unicodedata
+from collections import defaultdict
+from collections.abc import Callable, Iterator
+from dataclasses import dataclass
+from pathlib import Path
+
+import regex
+
+from asrfix.errors import AsrfixError
+from asrfix.speech.audio import SAMPLE_RATE_HZ
+from asrfix.speech.engines import FULL_WINDOW_S
+from asrfix.speech.sources import EXTENSIONS, read_audio
+from asrfix.speech.voices import MAX_SPOKEN_CHARS, OpenJTalk
+from asrfix.text.files import lines_of, read_text
+from asrfix.text.tables import Row, read_sheets, tidy, visible, whole_kana
+from asrfix.transcripts.formats import files_in
+
+MOST_LABEL_TOKENS = 448
+_TEXT_HEADERS = {"text", "sentence", "transcript", "transcription", "テキスト", "本文", "文", "書き起こし"}
+_KANA_PER_S = 6.5  # at a slow voice's pace, with its pauses
+_MOST_SPOKEN_KANA = 170
+_FAULTS_SHOWN = 20
+
+CountTokens = Callable[[str], int]
+
+
+@dataclass(frozen=True)
+class Sample:
+    text: str
+    seconds: float  # for a sentence, an estimate
+    path: Path | None = None  # None for a sentence that a voice speaks
+
+
+class _Faults:
+    def __init__(self) -> None:
+        self._messages: list[str] = []
+
+    @contextlib.contextmanager
+    def at(self, place: str) -> Iterator[None]:
+        try:
+            yield
+        except AsrfixError as error:
+            self._messages.append(f"{place}: {error}")
+
+    def raise_any(self) -> None:
+        if self._messages:
+            more = len(self._messages) - _FAULTS_SHOWN
+            raise AsrfixError("\n".join([*self._messages[:_FAULTS_SHOWN], *[f"And {more} more."] * (more > 0)]))
+
+
+def _key(name: str) -> str:
+    """Windows ignores case, and macOS stores a voiced kana as two characters."""
+    return unicodedata.normalize("NFKC", name).replace("\\", "/").casefold().removeprefix("./").removeprefix("data/")
+
+
+def _label(cell: str) -> str:
+    return " ".join(whole_kana(visible(cell)).split())
+
+
+def read_recordings(folder: Path, count_tokens: CountTokens) -> list[Sample]:
+    table = folder / "metadata.csv"
+    rows = _without_header([row for rows in read_sheets(table).values() for row in rows])
+    if not rows:
+        raise AsrfixError(f"{table} names no recording. Write one “name,text” a line.")
+    files = defaultdict(list)
+    for path in files_in(folder / "data", EXTENSIONS):
+        name = path.relative_to(folder / "data")
+        files[_key(name.as_posix())].append(path)
+        files[_key(name.with_suffix("").as_posix())].append(path)
+    samples: dict[Path, Sample] = {}
+    faults = _Faults()
+    for line, cells in rows:
+        with faults.at(f"{table}:{line}"):
+            name, text = visible(cells[0]), _label(",".join(cells[1:])).strip(", ")
+            if not text:
+                raise AsrfixError("expected “name,text”, with a half-width comma and some text after it.")
+            path = _only(files.get(_key(name), []), folder / "data" / name)
+            if (count := count_tokens(text)) > MOST_LABEL_TOKENS:
+                raise AsrfixError(f"the text of {name} is {count} tokens, over {MOST_LABEL_TOKENS}. Cut the clip.")
+            if path in samples and samples[path].text != text:
+                raise AsrfixError(f"{name} has another text further up. Delete one.")
+            samples[path] = Sample(text, len(read_audio(path, FULL_WINDOW_S)) / SAMPLE_RATE_HZ, path)
+    faults.raise_any()
+    return list(samples.values())
+
+
+def _without_header(rows: list[Row]) -> list[Row]:
+    """Under a header with further columns, such as a speaker, only the text's own column is text."""
+    header = [tidy(cell).lower() for cell in rows[0].cells] if rows else []
+    column = next((i for i, name in enumerate(header) if i and name in _TEXT_HEADERS), None)
+    if column is None:
+        return rows
+    end = column + 1 if any(header[column + 1 :]) else None
+    return [Row(line, [cells[0], *cells[column:end]]) for line, cells in rows[1:]]
+
+
+def _only(paths: list[Path], wanted: Path) -> Path:
+    if not paths:
+        name = wanted if wanted.suffix.lower() in EXTENSIONS else f"{wanted}.wav"
+        raise AsrfixError(f"{name} is missing. Add the recording, or delete the line.")
+    if paths[1:]:
+        raise AsrfixError(f"it could mean {paths[0].name} or {paths[1].name}. Write the name with its extension.")
+    return paths[0]
+
+
+def read_sentences(path: Path) -> list[Sample]:
+    """A line that would take too long to say is cut after a sentence or a comma."""
+    voice, samples, faults = OpenJTalk(), list[Sample](), _Faults()
+    for number, line in enumerate(lines_of(read_text(path).text), 1):
+        with faults.at(f"{path}:{number}"):
+            text, kana = "", 0
+            for phrase in filter(None, regex.split(r"(?<=[。、？！?!，．])", _label(line))):
+                if len(phrase) > MAX_SPOKEN_CHARS or (own := len(voice.reading(phrase))) > _MOST_SPOKEN_KANA:
+                    raise AsrfixError(f"it would take over {FULL_WINDOW_S} s to say. Add a 。 or a 、.")
+                if kana + own > _MOST_SPOKEN_KANA or len(text + phrase) > MAX_SPOKEN_CHARS:
+                    samples.append(Sample(text, kana / _KANA_PER_S))
+                    text, kana = "", 0
+                text, kana = text + phrase, kana + own
+            samples.append(Sample(text, kana / _KANA_PER_S))
+    faults.raise_any()
+    if not (spoken := [s for s in dict.fromkeys(samples) if regex.search(r"[\p{L}\p{N}]", s.text)]):
+        raise AsrfixError(f"{path} holds no sentence. Write one a line.")
+    return spoken

@@ -1,0 +1,143 @@
+"""Sound from a file, a pipe or the microphone, in blocks, so that no recording has to fit in memory."""
+
+import contextlib
+import io
+import queue
+import threading
+from collections.abc import Iterable, Iterator
+from pathlib import Path
+from typing import Any, BinaryIO
+
+import av
+import numpy as np
+import soxr
+
+from asrfix.errors import AsrfixError, missing_extra
+from asrfix.speech.audio import SAMPLE_RATE_HZ, Audio
+from asrfix.text.files import explained
+
+Blocks = Iterator[Audio]  # each of shape (channels, samples), at 16 kHz
+
+# Playlists and concat scripts are left out: FFmpeg would open the files and addresses that they name.
+_CONTAINERS = "wav,w64,mp3,mov,ogg,flac,matroska,aac,aiff,au,caf,asf,amr,avi,mpeg,mpegts"
+_BARE_TELEPHONE = {".ul": "mulaw", ".ulaw": "mulaw", ".mulaw": "mulaw", ".al": "alaw", ".alaw": "alaw"}
+EXTENSIONS = {
+    *(".wav", ".mp3", ".m4a", ".mp4", ".ogg", ".oga", ".opus", ".flac", ".webm", ".aac", ".aiff", ".au", ".wma"),
+    *_BARE_TELEPHONE,
+}
+_FILE_BLOCK_SAMPLES = 30 * SAMPLE_RATE_HZ
+_LIVE_BLOCKS_PER_S = 4
+_LEAST_GAP_S = 0.5  # a smaller step in a file's clock is jitter
+
+
+def file_blocks(source: Path | BinaryIO, *, split: bool = False, live: bool = False) -> Blocks:
+    """With `split`, the two sides of a stereo recording stay apart. Otherwise all channels are mixed."""
+    name = str(source) if isinstance(source, Path) else "The recording"
+    bare = _BARE_TELEPHONE.get(source.suffix.lower()) if isinstance(source, Path) else None
+    options = {"sample_rate": "8000"} if bare else {"format_whitelist": _CONTAINERS}
+    with (
+        explained(name, "read"),
+        source.open("rb") if isinstance(source, Path) else contextlib.nullcontext(source) as f,
+    ):
+        try:
+            with av.open(f, "r", bare, options, metadata_errors="ignore") as container:
+                if not container.streams.audio:
+                    raise AsrfixError(f"{name} has no sound track.")
+                stream = container.streams.audio[0]
+                if split and stream.channels != 2:
+                    raise AsrfixError(f"{name} has {stream.channels} channel(s). Splitting needs two.")
+                frames = _resampled(container.decode(stream), "stereo" if split else "mono")
+                yield from _gathered(frames, SAMPLE_RATE_HZ // _LIVE_BLOCKS_PER_S if live else _FILE_BLOCK_SAMPLES)
+        except (av.FFmpegError, ValueError) as error:
+            raise AsrfixError(f"{name} is damaged, or is not a recording. Export it again as WAV or MP3.") from error
+        except OSError as error:  # FFmpeg seeks to before the start of an empty or torn file
+            raise AsrfixError(f"{name} is empty or cannot be read to its end. Copy it again.") from error
+
+
+def _resampled(frames: Iterable[Any], layout: str) -> Blocks:
+    resampler, shape, expected_s = None, None, None
+
+    def drained(frame: Any) -> list[Audio]:
+        return [np.nan_to_num(out.to_ndarray()) for out in resampler.resample(frame)] if resampler else []
+
+    for frame in frames:
+        # Recordings that were joined may change their rate part-way.
+        if (current := (frame.format.name, frame.layout.name, frame.sample_rate)) != shape:
+            yield from drained(None)
+            resampler, shape = av.AudioResampler("fltp", layout, SAMPLE_RATE_HZ), current
+        # A call recorder may store nothing while nobody speaks. Times have to count that too.
+        gap_s = frame.time - expected_s if None not in (frame.time, expected_s) else 0
+        if _LEAST_GAP_S < gap_s < 3600:
+            for at in range(0, missing := round(gap_s * SAMPLE_RATE_HZ), SAMPLE_RATE_HZ):
+                yield np.zeros((1 + (layout == "stereo"), min(SAMPLE_RATE_HZ, missing - at)), np.float32)
+        expected_s = None if frame.time is None else frame.time + frame.samples / frame.sample_rate
+        frame.pts = None
+        yield from drained(frame)
+    yield from drained(None)
+
+
+def _gathered(frames: Iterable[Audio], block_samples: int) -> Blocks:
+    parts, samples = [], 0
+    for frame in frames:
+        parts.append(frame)
+        if (samples := samples + frame.shape[1]) >= block_samples:
+            yield np.concatenate(parts, axis=1)
+            parts, samples = [], 0
+    if parts:
+        yield np.concatenate(parts, axis=1)
+
+
+def read_audio(path: Path, most_s: float) -> Audio:
+    """A short recording, whole and in one channel."""
+    audio = np.empty(0, np.float32)
+    for block in file_blocks(path):
+        if len(audio := np.concatenate([audio, block[0]])) > most_s * SAMPLE_RATE_HZ:
+            raise AsrfixError(f"{path} lasts over {most_s:g} s. Cut it, and its text, into shorter clips.")
+    if not len(audio):
+        raise AsrfixError(f"{path} holds no sound. Export it again.")
+    return audio
+
+
+def piped_blocks(stream: BinaryIO, rate_hz: int, *, split: bool = False) -> Blocks:
+    """Bare 16-bit PCM, or a recording that says what it is, as WAV does."""
+    buffered = stream if isinstance(stream, io.BufferedReader) else io.BufferedReader(stream)  # type: ignore[type-var]
+    head = buffered.peek(8)
+    if head.startswith((b"RIFF", b"OggS", b"fLaC", b"ID3", b"\x1aE\xdf\xa3")) or head[4:8] == b"ftyp":
+        return file_blocks(buffered, split=split, live=True)
+    channels = 1 + split
+    size = 2 * channels * (rate_hz // _LIVE_BLOCKS_PER_S)
+    return pcm_blocks(iter(lambda: buffered.read(size), b""), rate_hz, channels)
+
+
+def pcm_blocks(chunks: Iterable[bytes], rate_hz: int, channels: int = 1) -> Blocks:
+    """Signed 16-bit little-endian samples, interleaved, in chunks of any size."""
+    resampler, rest = soxr.ResampleStream(rate_hz, SAMPLE_RATE_HZ, channels), b""
+    for chunk in chunks:
+        data = rest + chunk
+        whole = len(data) - len(data) % (2 * channels)
+        samples, rest = np.frombuffer(data[:whole], "<i2").reshape(-1, channels), data[whole:]
+        yield resampler.resample_chunk(samples.astype(np.float32) / 32768).T
+    yield resampler.resample_chunk(np.empty((0, channels), np.float32), last=True).T
+
+
+def microphone_blocks(stop: threading.Event, *, split: bool = False) -> Blocks:
+    try:
+        import sounddevice
+    except ImportError as error:
+        raise missing_extra("The microphone", "mic") from error
+    except OSError as error:
+        raise AsrfixError("The microphone needs PortAudio. On Debian or Ubuntu, install libportaudio2.") from error
+    # Sound keeps coming while Whisper works, and a blocking read would drop it.
+    chunks: queue.SimpleQueue[bytes] = queue.SimpleQueue()
+    try:
+        rate_hz = int(sounddevice.query_devices(kind="input")["default_samplerate"])
+        with sounddevice.RawInputStream(
+            rate_hz,
+            rate_hz // _LIVE_BLOCKS_PER_S,
+            channels=1 + split,
+            dtype="int16",
+            callback=lambda data, *_: chunks.put(b"" if stop.is_set() else bytes(data)),
+        ):
+            yield from pcm_blocks(iter(chunks.get, b""), rate_hz, 1 + split)
+    except sounddevice.PortAudioError as error:
+        raise AsrfixError(f"No microphone could be opened ({error}). Check the system's input device.") from error
