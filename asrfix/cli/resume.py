@@ -7,8 +7,8 @@ from pathlib import Path
 
 from asrfix.cli.batch import Batch
 from asrfix.cli.plan import STANDARD, Job
-from asrfix.correct.transcript import Corrected
 from asrfix.text.files import explained, read_bytes, write_atomically
+from asrfix.transcripts.parts import Corrected
 
 JOURNAL_NAME = ".asrfix-done"
 

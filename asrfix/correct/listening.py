@@ -91,9 +91,11 @@ def audio_evidence(
         for opening, tokens in ((prompted, term), (prompted, heard), (plain, heard)):
             questions.append((opening + tokens, len(opening) + same))
     answers = decoder.log_probabilities(states, questions)
-    scored = [_scores(*answers[3 * i : 3 * i + 3], following=count) for i, count in enumerate(shared_ends)]  # type: ignore[misc]
+    scored = [_scores(*answers[3 * i : 3 * i + 3], following=count) for i, count in enumerate(shared_ends)]
     contenders = [each.contender for each in placed]
-    strengths = {c: odds(c.probability) + _ODDS_PER_NAT * own[0] for c, own in zip(contenders, scored, strict=True)}
+    strengths = {
+        c: float(odds(c.probability)) + _ODDS_PER_NAT * own[0] for c, own in zip(contenders, scored, strict=True)
+    }
     carried = [evidence.NAMES.index(name) for name in _CARRIED]
     rows = [
         [odds(c.probability), *own, *_among_others(c, strengths), *c.hopeful.evidence[carried]]

@@ -67,9 +67,8 @@ def read_recordings(folder: Path, count_tokens: CountTokens) -> list[Sample]:
         raise AsrfixError(f"{table} names no recording. Write one “name,text” a line.")
     files = defaultdict(list)
     for path in files_in(folder / "data", EXTENSIONS):
-        name = path.relative_to(folder / "data")
-        files[_key(name.as_posix())].append(path)
-        files[_key(name.with_suffix("").as_posix())].append(path)
+        for named in (path, path.with_suffix("")):
+            files[_key(named.relative_to(folder / "data").as_posix())].append(path)
     samples: dict[Path, Sample] = {}
     faults = _Faults()
     for line, cells in rows:

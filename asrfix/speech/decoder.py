@@ -24,6 +24,7 @@ class Decoder:
         self._device = chosen_device(device)
         self._tokenizer = Tokenizer.from_file(str(source / "tokenizer.json"))
         self._tokenizer.encode_special_tokens = True  # a literal <|endoftext|> is text
+        self._special = {token.content: i for i, token in self._tokenizer.get_added_tokens_decoder().items()}
         config = WhisperConfig.from_pretrained(source, attn_implementation="sdpa")
         with torch.device("meta"):
             decoder = WhisperDecoder(config)
@@ -39,7 +40,7 @@ class Decoder:
         self._lock = threading.Lock()
 
     def tokens(self, text: str, *, is_whole: bool = False) -> list[int]:
-        end = [self._tokenizer.token_to_id("<|endoftext|>")] if is_whole else []
+        end = [self._special["<|endoftext|>"]] if is_whole else []
         return self._tokenizer.encode(text, add_special_tokens=False).ids + end
 
     def has_room(self, prompt: str, text: str) -> bool:
@@ -49,8 +50,8 @@ class Decoder:
 
     def opening(self, prompt: str = "") -> list[int]:
         """What stands before a transcript's first token."""
-        earlier = [self._tokenizer.token_to_id("<|startofprev|>"), *self.tokens(f" {prompt}")]
-        return [*(earlier if prompt else ()), *map(self._tokenizer.token_to_id, _START)]
+        earlier = [self._special["<|startofprev|>"], *self.tokens(f" {prompt}")]
+        return [*(earlier if prompt else ()), *(self._special[name] for name in _START)]
 
     def log_probabilities(self, states: Audio, rows: Sequence[tuple[list[int], int]]) -> list[NDArray[np.float32]]:
         """For each row of tokens, those of its tokens from the given place on.

@@ -43,7 +43,7 @@ class Word(NamedTuple):
 
 class Engine(Protocol):
     mel_bins: int
-    languages: Sequence[str]
+    languages: list[str]
 
     def encode(self, clips: Sequence[Audio], window_s: int = FULL_WINDOW_S) -> Encoded: ...
 

@@ -1,5 +1,6 @@
 """The transcriber: cut the sound into clips, hear each, and correct it with the sound as evidence."""
 
+import copy
 import dataclasses
 import logging
 import os
@@ -41,8 +42,8 @@ class Transcriber:
 
     def __init__(self, corrector: "Corrector | None", model: str, engine: str, device: str) -> None:
         self.corrector, self.model = corrector, model
-        self._engine = load_engine(engine, model, device)
-        self._judge = _judge_of(model, device) if corrector else None
+        self.engine = load_engine(engine, model, device)
+        self.judge = _judge_of(model, device) if corrector else None
 
     @classmethod
     def load(
@@ -61,6 +62,12 @@ class Transcriber:
             corrector = Corrector.load(device=device)
         return cls(corrector if correct else None, os.fspath(model), engine, device)
 
+    def with_corrector(self, corrector: "Corrector") -> "Transcriber":
+        """The same transcriber, sharing its models, with other rules."""
+        other = copy.copy(self)
+        other.corrector = corrector
+        return other
+
     def transcribe(self, recording: str | os.PathLike[str] | BinaryIO, **options: Any) -> Iterator[Segment]:
         """Segments in time order, each as soon as it is ready."""
         chosen = self.options(**options)
@@ -74,7 +81,7 @@ class Transcriber:
 
     def options(self, **options: Any) -> Options:
         chosen = Options(**options)
-        if chosen.language not in ("auto", *self._engine.languages):
+        if chosen.language not in ("auto", *self.engine.languages):
             raise AsrfixError("That is not a language that this Whisper knows. Give a code such as ja or en, or auto.")
         if chosen.beam_size < 1:
             raise AsrfixError("beam_size must be at least 1.")
@@ -86,7 +93,7 @@ class Transcriber:
         waiting: list[Segment] = []  # while the other speaker may yet say something earlier
         for clip in clips_of(blocks):
             usual = languages.get(clip.channel, "ja")
-            for heard in hear(clip, self._engine, options.language, options.beam_size, usual):
+            for heard in hear(clip, self.engine, options.language, options.beam_size, usual):
                 languages[clip.channel] = heard.language
                 waiting += self._timed(heard, self._corrected(heard, call), options)
             waiting.sort(key=lambda segment: segment.start)
@@ -97,16 +104,16 @@ class Transcriber:
     def _corrected(self, heard: Heard, call: "Conversation | None") -> Result:
         if call is None or heard.language != "ja":
             return Result(heard.text)
-        if self._judge is None:
+        if self.judge is None:
             return call.correct(heard.text)
         from asrfix.correct.listening import Sound
 
-        return call.correct_heard(heard.text, Sound(self._engine.states(heard.encoded), *self._judge))
+        return call.correct_heard(heard.text, Sound(self.engine.states(heard.encoded), *self.judge))
 
     def _timed(self, heard: Heard, result: Result, options: Options) -> list[Segment]:
         clip = heard.clip
         is_cut = options.cues and clip.end_s - clip.start_s > LONGEST_CUE_S
-        words = words_of(heard, self._engine) if is_cut or options.word_times else ()
+        words = words_of(heard, self.engine) if is_cut or options.word_times else ()
         speaker = clip.channel + 1 if options.split_channels else None
         whole = Segment(clip.start_s, clip.end_s, result, heard.language, speaker, words)
         segments = cues_of(whole) if is_cut else [whole]

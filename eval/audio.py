@@ -1,0 +1,161 @@
+"""The tables of docs/benchmarks.md that need the recordings. It runs the real commands, and resumes in WORK.
+
+python eval/audio.py DATA WORK [--table correction|tuning|call]...
+"""
+
+import argparse
+import json
+import random
+import shutil
+import subprocess
+import sys
+import time
+import wave
+from collections.abc import Iterator
+from pathlib import Path
+
+import numpy as np
+import psutil
+import soxr
+from bench import Bench, Items, print_table
+
+from asrfix.finetune.synthesis import speak, through_channel
+from asrfix.speech.audio import SAMPLE_RATE_HZ
+from asrfix.speech.sources import read_audio
+from asrfix.speech.voices import OpenJTalk
+
+SCORES = ("term_errors_fixed", "term_precision", "cer_after", "lines_worse")
+TRAINING_CLIPS = 160
+EVERYDAY_CLIPS, SENTENCES_PER_CLIP = 50, 4
+CALL_S = 1800
+
+
+def write_wav(path: Path, channels: np.ndarray, rate_hz: int = SAMPLE_RATE_HZ) -> None:
+    with wave.open(str(path), "wb") as file:
+        file.setparams((len(channels), 2, rate_hz, 0, "NONE", ""))
+        file.writeframes((channels.T.clip(-1, 1) * 32767).astype("<i2").tobytes())
+
+
+class Tables:
+    def __init__(self, bench: Bench, work: Path) -> None:
+        self.bench, self.work, self.items = bench, work, bench.items("clinical.jsonl")
+        self.rules = ["--only", "--terms", bench.folder / "terms.tsv"]
+        work.mkdir(parents=True, exist_ok=True)
+
+    def run(self, name: str, *arguments: object) -> dict:
+        """Runs the command once, into WORK/name. Gives its seconds, and its memory second by second."""
+        record = self.work / f"{name}.run.json"
+        if not record.exists():
+            start, memory = time.perf_counter(), []
+            process = psutil.Popen([sys.executable, "-m", "asrfix", *map(str, arguments), "-o", self.work / name])
+            while process.poll() is None:
+                memory.append(process.memory_info().rss / 1e9)
+                time.sleep(1)
+            if process.returncode:
+                raise subprocess.CalledProcessError(process.returncode, name)
+            record.write_text(json.dumps({"seconds": time.perf_counter() - start, "memory": memory}))
+        return json.loads(record.read_text())
+
+    def transcribed(self, name: str, items: Items, *options: object) -> tuple[list[str], float]:
+        run = self.run(name, "transcribe", *(self.bench.folder / item["audio"] for item in items), *options)
+        return self.texts(name, items), run["seconds"]
+
+    def texts(self, name: str, items: Items) -> list[str]:
+        return [(self.work / name / f"{i['id']}.txt").read_text("utf-8").replace("\n", "") for i in items]
+
+    def score(self, items: Items, raw: list[str], texts: list[str]) -> dict[str, float]:
+        return self.bench.scorer.score([item | {"text": text} for item, text in zip(items, raw, strict=True)], texts)
+
+    def everyday(self) -> Items:
+        lines = [line for line in self.bench.texts("clean-everyday.txt") if 10 <= len(line) <= 32]
+        random.Random(0).shuffle(lines)
+        (folder := self.work.resolve() / "everyday").mkdir(exist_ok=True)
+        items = []
+        for i in range(EVERYDAY_CLIPS):
+            text = "".join(line.rstrip("。") + "。" for line in lines[i * SENTENCES_PER_CLIP :][:SENTENCES_PER_CLIP])
+            if not (path := folder / f"{i}.wav").exists():
+                draw = random.Random(i)
+                write_wav(path, through_channel(speak(text, OpenJTalk(), draw), draw)[None])
+            items.append({"id": str(i), "audio": str(path), "reference": text})
+        return items
+
+    def correction(self) -> Iterator[list[object]]:
+        raw, plain_s = self.transcribed("small", self.items, "--no-correct")
+        heard, heard_s = self.transcribed("small-audio", self.items, *self.rules)
+        by_text_s = self.run("small-text", "correct", self.work / "small", *self.rules)["seconds"]
+        for name, texts, seconds in (
+            ("--no-correct", raw, plain_s),
+            ("Then correct", self.texts("small-text", self.items), plain_s + by_text_s),
+            ("transcribe", heard, heard_s),
+        ):
+            figures = self.score(self.items, raw, texts)
+            yield [name, *(figures[score] for score in SCORES), f"{seconds:.0f} s, {seconds / plain_s:.2f}x"]
+        report = self.work / "everyday.jsonl"
+        self.transcribed("small-everyday", self.everyday(), *self.rules, "--report", report)
+        edits = [edit for edit in map(json.loads, report.read_bytes().splitlines()) if edit["action"] == "apply"]
+        yield ["Everyday speech", f"{len(edits)} edits", *(f"{edit['heard']}→{edit['term']}" for edit in edits)]
+
+    def tuning(self) -> Iterator[list[object]]:
+        training, test, everyday = self.items[:TRAINING_CLIPS], self.items[TRAINING_CLIPS:], self.everyday()
+        (folder := self.work / "training").joinpath("data").mkdir(parents=True, exist_ok=True)
+        for item in training:
+            shutil.copy(self.bench.folder / item["audio"], folder / "data")
+        (folder / "metadata.csv").write_text("".join(f"{i['id']},{i['reference']}\n" for i in training), "utf-8")
+        (folder / "text.txt").write_text("".join(f"{item['reference']}\n" for item in training), "utf-8")
+        for name, data in (
+            ("tiny", []),
+            ("recorded", [folder]),
+            ("synthesized", ["--synthesize", folder / "text.txt"]),
+        ):
+            seconds = self.run(f"{name}-model", "finetune", *data, "--model", "tiny")["seconds"] if data else 0
+            model = ["--model", self.work / f"{name}-model" if data else "tiny"]
+            raw, _ = self.transcribed(name, test, *model, "--no-correct")
+            corrected, _ = self.transcribed(f"{name}-corrected", test, *model, *self.rules)
+            chat, _ = self.transcribed(f"{name}-everyday", everyday, *model, "--no-correct")
+            figures, usual = self.score(test, raw, corrected), self.score(everyday, chat, chat)
+            cers = (figures["cer_before"], figures["cer_after"], figures["term_precision"], usual["cer_after"])
+            yield [name, *cers, f"{seconds / 60:.1f}"]
+        if (self.work / "small-audio.run.json").exists():
+            figures = self.score(test, self.texts("small", test), self.texts("small-audio", test))
+            yield ["small", figures["cer_before"], figures["cer_after"], figures["term_precision"], "", ""]
+
+    def call(self) -> Iterator[list[object]]:
+        """The passages, taking turns on the two sides of an 8 kHz call."""
+        sound, turns, at = np.zeros((2, CALL_S * 8000), np.float32), [], 8000
+        for i, item in enumerate(self.items):
+            audio = soxr.resample(read_audio(self.bench.folder / item["audio"], 30), SAMPLE_RATE_HZ, 8000)
+            if at + len(audio) <= sound.shape[1]:
+                sound[i % 2, at : at + len(audio)] = audio
+                turns.append((f"話者{i % 2 + 1}", at / 8000, (at + len(audio)) / 8000))
+                at += len(audio) + 4000
+        write_wav(self.work / "call.wav", sound, 8000)
+        run = self.run("call.json", "transcribe", self.work / "call.wav", "--split-channels", "--model", "tiny")
+        segments = json.loads((self.work / "call.json").read_bytes())["segments"]
+        errors = []
+        for speaker, start, end in turns:
+            own = [s for s in segments if s["speaker"] == speaker and s["start"] < end and start < s["end"]]
+            errors += [max(abs(own[0]["start"] - start), abs(own[-1]["end"] - end))] if own else []
+        starts, memory = [segment["start"] for segment in segments], run["memory"]
+        yield ["Turns found", f"{len(errors)} of {len(turns)}, in order: {starts == sorted(starts)}"]
+        yield ["Error of a turn's ends", f"median {np.median(errors):.2f} s, most {max(errors):.2f} s"]
+        yield ["Peak GB by quarter", ", ".join(f"{max(part):.2f}" for part in np.array_split(memory, 4))]
+
+
+def main() -> None:
+    headers = {
+        "correction": ("Method", "Fixed %", "Precision %", "CER", "Lines worse", "Time"),
+        "tuning": ("Model", "CER", "CER, corrected", "Precision %", "Everyday CER", "Minutes to tune"),
+        "call": ("Measure", "Result"),
+    }
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("data", type=Path)
+    parser.add_argument("work", type=Path)
+    parser.add_argument("--table", action="append", choices=list(headers))
+    options = parser.parse_args()
+    tables = Tables(Bench(options.data), options.work)
+    for name in options.table or headers:
+        print_table(headers[name], getattr(tables, name)())
+
+
+if __name__ == "__main__":
+    main()

@@ -1,0 +1,124 @@
+import io
+import sys
+import threading
+import types
+from pathlib import Path
+
+import numpy as np
+import pytest
+from sounds import pcm, silence, spoken, track, write_encoded, write_wav
+
+from asrfix import AsrfixError
+from asrfix.speech.clips import clips_of
+from asrfix.speech.loops import without_loops
+from asrfix.speech.sources import file_blocks, microphone_blocks, pcm_blocks, piped_blocks
+
+GREETING = "今日はとてもいい天気ですね。"
+
+
+def spans(blocks):
+    return [(clip.channel, clip.start_s, clip.end_s) for clip in clips_of(blocks)]
+
+
+def assert_greeting_at(found, *places):
+    assert [channel for channel, _, _ in found] == [channel for channel, _ in places]
+    for (_, start, end), (_, at) in zip(found, places, strict=True):
+        assert start == pytest.approx(at, abs=0.6)
+        assert end == pytest.approx(at + len(spoken(GREETING)) / 16000, abs=0.7)
+
+
+@pytest.mark.parametrize(
+    ("name", "codec", "rate", "form"),
+    [
+        ("a.wav", "pcm_s24le", 44100, None),
+        ("a.wav", "pcm_mulaw", 8000, None),
+        ("a.ul", "pcm_mulaw", 8000, "mulaw"),
+        ("a.mp3", "libmp3lame", 44100, None),
+        ("通話 1.M4A", "aac", 48000, "ipod"),
+        ("a.ogg", "libopus", 48000, None),
+        ("named-wrongly.wav", "flac", 16000, "flac"),
+    ],
+)
+def test_every_format_gives_the_speech_at_its_time(name, codec, rate, form):
+    path = write_encoded(Path(name), track(8, (3, GREETING)), codec, rate, form)
+    assert_greeting_at(spans(file_blocks(path)), (0, 3))
+
+
+@pytest.mark.parametrize(
+    "data",
+    [b"", b"not sound" * 99, b"RIFF\0\0\0\0WAVEfmt ", b"ffconcat version 1.0\nfile other.wav\n"],
+    ids=["empty", "text", "torn", "a script that names another file"],
+)
+def test_what_is_no_recording_is_named(data):
+    write_wav("other.wav", spoken(GREETING))
+    Path("bad.wav").write_bytes(data)
+    with pytest.raises(AsrfixError, match=r"bad\.wav is (damaged|empty)"):
+        list(file_blocks(Path("bad.wav")))
+
+
+def test_silence_noise_and_tones_give_no_clip():
+    noise = np.random.default_rng(0).normal(0, 0.05, 80_000)
+    tone = 0.3 * np.sin(np.arange(80_000) * 2 * np.pi * 400 / 16000)
+    assert spans([np.concatenate([silence(40), noise, tone], dtype=np.float32)[None]]) == []
+
+
+def test_sides_of_a_call_come_in_time_order_across_blocks():
+    left, right = track(70, (1, GREETING), (29, GREETING)), track(70, (2, GREETING), (28.2, GREETING), (65, GREETING))
+    found = spans(file_blocks(write_wav(Path("call.wav"), left, right), split=True))
+    assert_greeting_at(found, (0, 1), (1, 2), (1, 28.2), (0, 29), (1, 65))
+
+
+def test_one_channel_cannot_be_split():
+    with pytest.raises(AsrfixError, match="1 channel"):
+        list(file_blocks(write_wav(Path("a.wav"), silence(1)), split=True))
+
+
+def test_unbroken_speech_is_cut_to_fit_a_window_and_none_is_lost():
+    audio = np.tile(spoken(GREETING), 40)
+    found = spans(file_blocks(write_wav(Path("a.wav"), audio)))
+    assert max(end - start for _, start, end in found) <= 24.1
+    assert sum(end - start for _, start, end in found) == pytest.approx(len(audio) / 16000, abs=0.5)
+
+
+def test_live_sound_gives_an_utterance_before_the_stream_ends():
+    data, fed = pcm(track(30, (1, GREETING))), []
+
+    def chunks():
+        for at in range(0, len(data), 7999):  # cut inside samples
+            fed.append(at / 32000)
+            yield data[at : at + 7999]
+
+    clip = next(clips_of(pcm_blocks(chunks(), 16000)))
+    assert fed[-1] < clip.end_s + 1.5
+
+
+def test_a_pipe_takes_bare_samples_or_a_wav():
+    audio = track(6, (2, GREETING))
+    wav = write_encoded(Path("a.wav"), audio, "pcm_s16le", 44100).read_bytes()
+    for data, rate in ((pcm(audio[::2]), 8000), (wav, 16000)):
+        assert_greeting_at(spans(piped_blocks(io.BytesIO(data), rate)), (0, 2))
+
+
+def test_the_microphone_keeps_what_came_before_the_stop(monkeypatch):
+    stop = threading.Event()
+
+    class Stream(io.BytesIO):
+        def __init__(self, rate, size, channels, dtype, callback):
+            callback(pcm(track(4, (1, GREETING))))
+            stop.set()
+            callback(pcm(silence(1)))
+
+    device = types.SimpleNamespace(RawInputStream=Stream, query_devices=lambda kind: {"default_samplerate": 16000})
+    monkeypatch.setitem(sys.modules, "sounddevice", device)
+    assert_greeting_at(spans(microphone_blocks(stop)), (0, 1))
+
+
+@pytest.mark.parametrize(
+    ("text", "kept"),
+    [
+        ("痛みが" + "あります。" * 30, "痛みがあります。"),
+        ("はいはいはいはいはい、1000000円です", "はいはいはいはいはい、1000000円です"),
+    ],
+)
+def test_only_a_loop_is_cut_out(text, kept):
+    assert without_loops(text) == kept

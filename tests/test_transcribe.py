@@ -1,0 +1,190 @@
+import importlib.util
+import json
+import signal
+import sys
+from pathlib import Path
+
+import numpy as np
+import pytest
+from conftest import finish, start
+from sounds import pcm, silence, spoken, track, write_wav
+
+from asrfix import AsrfixError, Edit, Result, Segment, Transcriber
+from asrfix.speech.engines import Word
+from asrfix.transcribe.segments import cues_of
+from asrfix.transcribe.writers import written
+
+CLINICAL = "胸部の腫瘤は増大し、縦隔リンパ節の腫大と胸水貯留を認めます。"
+EVERYDAY = "転職の動機を聞かれたので、間接的に答えました。週末は野球の観戦に行きます。"
+GREETING = "今日はとてもいい天気ですね。"
+TINY = ("--model", "tiny")
+
+
+@pytest.fixture(scope="module")
+def small(corrector):
+    return Transcriber.load(corrector=corrector)
+
+
+@pytest.fixture
+def transcribe(run, correct):  # `correct` makes the command use the corrector that is loaded
+    return lambda *arguments, **options: run("transcribe", *arguments, **options)
+
+
+def test_the_audio_repairs_terms_and_every_change_is_an_edit(small, corrector):
+    path = write_wav("a.wav", spoken(CLINICAL))
+    [segment] = small.transcribe(path, word_times=True, cues=False)
+    by_text = corrector.correct(segment.raw)
+    assert len(segment.result.applied) >= max(2, len(by_text.applied))
+    assert all(edit.term in CLINICAL for edit in segment.result.applied)
+    assert [e.confidence for e in segment.edits] != [e.confidence for e in by_text.edits]
+    assert "".join(word.word for word in segment.words) == segment.text
+    times = [time for word in segment.words for time in (word.start, word.end)]
+    assert times == sorted(times) and segment.start <= times[0] and times[-1] <= segment.end
+
+
+def test_everyday_speech_gains_no_term(small):
+    segments = list(small.transcribe(write_wav("a.wav", spoken(EVERYDAY))))
+    assert "週末" in "".join(segment.text for segment in segments)
+    assert all(segment.text == segment.raw for segment in segments)
+
+
+def test_the_decoder_prefers_what_was_said_and_its_tree_equals_single_rows(small):
+    decoder, _ = small.judge
+    states = small.engine.states(small.engine.encode([spoken("胸水を認めます。")]))
+    opening = decoder.opening("腹水、胸水")
+    rows = [(opening + decoder.tokens(text), len(opening)) for text in ("胸水を認め", "腹水を認め", "胸痛を認め")]
+    together = decoder.log_probabilities(states, rows)
+    assert np.argmax([row.sum() for row in together]) == 0
+    for row, scores in zip(rows, together, strict=True):
+        assert scores == pytest.approx(decoder.log_probabilities(states, [row])[0], abs=0.3)
+
+
+def test_guards_bind_with_the_audio_too(small, corrector, tmp_path):
+    from asrfix import Corrector
+    from asrfix.dictionary.lexicon import load_lexicon
+
+    path = write_wav("a.wav", spoken(CLINICAL))
+    [segment] = small.transcribe(path, cues=False)
+    (tmp_path / "d.txt").write_text("".join(f"{e.heard} {e.heard}\n" for e in segment.result.applied), "utf-8")
+    guarded = small.with_corrector(Corrector(load_lexicon([tmp_path / "d.txt"]), corrector.lm))
+    [again] = guarded.transcribe(path, cues=False)
+    assert all(edit.heard in again.text for edit in segment.result.applied)
+
+
+@pytest.mark.parametrize("engine", ["faster-whisper", "openai-whisper"])
+def test_a_whisper_with_no_fit_is_corrected_by_its_text(engine, corrector):
+    tiny = Transcriber.load("tiny", engine=engine, corrector=corrector)
+    path = write_wav("a.wav", track(9, (2, CLINICAL)))
+    [segment] = tiny.transcribe(path, beam_size=2, word_times=True, cues=False, language="auto")
+    assert segment.result == corrector.correct(segment.raw)
+    assert segment.language == "ja" and "認め" in segment.text
+    assert len(segment.words) > 5 and 1.5 < segment.words[0].start < segment.words[-1].end < 9
+
+
+def test_another_language_is_passed_on(corrector, monkeypatch):
+    tiny = Transcriber.load("tiny", corrector=corrector)
+    monkeypatch.setattr(tiny.engine, "language_odds", lambda encoded: {"zh": 0.9, "ja": 0.1})
+    monkeypatch.setattr(corrector, "judge", None)
+    segments = list(tiny.transcribe(write_wav("a.wav", spoken(CLINICAL)), language="auto"))
+    assert segments and all(segment.language == "zh" and not segment.edits for segment in segments)
+    with pytest.raises(AsrfixError, match="language"):
+        tiny.transcribe("a.wav", language="japanese")
+
+
+def test_a_corrupt_file_is_reported_and_the_others_go_on(transcribe):
+    Path("calls/day").mkdir(parents=True)
+    write_wav("calls/day/good.wav", spoken(GREETING))
+    write_wav("calls/quiet.wav", silence(5))
+    Path("calls/bad.mp3").write_bytes(b"\0" * 999)
+    result = transcribe("calls", "-o", "out", *TINY)
+    assert result.exit_code == 1 and "bad.mp3 is damaged" in result.log
+    assert "天気" in Path("out/day/good.txt").read_text("utf-8")
+    assert Path("out/quiet.txt").read_bytes() == b"" and not Path("out/bad.txt").exists()
+
+
+@pytest.mark.parametrize(
+    ("arguments", "message"),
+    [
+        (["a.wav", "a.mp3", "-o", "out"], "another output"),
+        (["a.wav", "-o", "a.mp3"], "a recording's name"),
+        (["a.wav", "--word-times", "--format", "srt"], "word times"),
+        ([], "--mic"),
+    ],
+)
+def test_a_bad_plan_is_refused(transcribe, arguments, message):
+    for name in ("a.wav", "a.mp3"):
+        write_wav(name, silence(1))
+    result = transcribe(*arguments)
+    assert result.exit_code and message in result.log
+
+
+def test_a_call_is_written_by_speaker_and_the_report_restores_the_first_pass(transcribe, run, small, monkeypatch):
+    monkeypatch.setattr("asrfix.transcribe.transcriber.load_engine", lambda *_: small.engine)
+    write_wav("call.wav", track(14, (6, CLINICAL)), track(14, (1, GREETING)))
+    transcribe("call.wav", "--split-channels", "-o", "call.srt", "--report", "r.jsonl")
+    transcribe("call.wav", "--split-channels", "-o", "plain.srt", "--no-correct")
+    cues = [cue.splitlines() for cue in Path("call.srt").read_text("utf-8").strip().split("\n\n")]
+    assert cues[0][1].startswith("00:00:00,") and cues[0][2].startswith("話者2: 今日は")
+    assert cues[1][1].startswith("00:00:05,") and cues[1][2].startswith("話者1: ")
+    run("restore", "call.srt", "r.jsonl", "-o", "restored.srt")
+    assert Path("restored.srt").read_bytes() == Path("plain.srt").read_bytes() != Path("call.srt").read_bytes()
+
+
+@pytest.mark.skipif(sys.platform == "win32", reason="sends SIGINT")
+def test_live_input_is_answered_as_it_comes_and_ends_at_ctrl_c():
+    with start("transcribe", "-", *TINY, "--no-correct", "--format", "jsonl") as process:
+        process.stdin.write(pcm(track(7, (0.5, GREETING), (4.8, GREETING))))
+        process.stdin.flush()
+        assert "天気" in json.loads(process.stdout.readline())["text"]
+        process.send_signal(signal.SIGINT)
+        rest, _ = process.communicate(timeout=120)
+    assert process.returncode == 0 and json.loads(rest)["start"] == pytest.approx(4.6, abs=0.5)
+
+
+@pytest.mark.skipif(not importlib.util.find_spec("sounddevice"), reason="needs the mic extra")
+def test_a_machine_with_no_microphone_says_so():
+    try:
+        import sounddevice
+
+        sounddevice.query_devices(kind="input")
+    except Exception:
+        code, _, error = finish("transcribe", "--mic", *TINY, "--no-correct")
+        assert code == 1 and "microphone" in error and "Traceback" not in error
+    else:
+        pytest.skip("this machine has one")
+
+
+def timed(text, *edits, step=1.0):
+    words = tuple(Word(character, i * step, (i + 1) * step, 0.9) for i, character in enumerate(text))
+    made = (Edit(text.index(h), text.index(h) + len(h), h, term, "apply", 1.0, "", "") for h, term in edits)
+    return Segment(0, len(text) * step, Result(text, tuple(made)), "ja", None, words)
+
+
+def test_cues_end_with_sentences_and_never_inside_an_edit():
+    cues = cues_of(timed("経連です。心、レンズを見ます。", ("経連", "痙攣"), ("心、レンズ", "心電図")))
+    assert [(cue.text, cue.start, cue.end) for cue in cues] == [("痙攣です。", 0, 5), ("心電図を見ます。", 5, 15)]
+    assert cues[1].words[0] == Word("心電図", 5, 10, 0.9)
+
+
+@pytest.mark.parametrize(
+    ("form", "expected"),
+    [
+        ("txt", "=痙攣<b>\n"),
+        ("tsv", "start\tend\ttext\n0\t6000\t'=痙攣<b>\n"),
+        ("srt", "1\n00:00:00,000 --> 00:00:06,000\n=痙攣＜b＞\n\n"),
+        ("vtt", "WEBVTT\n\n00:00:00.000 --> 00:00:06.000\n=痙攣&lt;b&gt;\n\n"),
+    ],
+)
+def test_text_stays_text_in_every_format(form, expected):
+    assert b"".join(part.data for _, part in written([timed("=経連<b>", ("経連", "痙攣"))], form)).decode() == expected
+
+
+@pytest.mark.parametrize("form", ["txt", "json", "jsonl", "srt", "vtt", "tsv"])
+def test_correct_reads_what_transcribe_writes(form, correct):
+    text = "手足の経連があります。"
+    raw, fixed = (
+        b"".join(part.data for _, part in written([segment], form))
+        for segment in (timed(text), timed(text, ("経連", "痙攣")))
+    )
+    Path(f"a.{form}").write_bytes(raw)
+    assert correct(f"a.{form}").stdout_bytes == fixed
