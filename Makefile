@@ -6,7 +6,7 @@ PIP_INSTALL := -m pip install --quiet --disable-pip-version-check
 
 .venv/installed: pyproject.toml constraints.txt
 	$(PYTHON) -m venv .venv
-	$(BIN)/python $(PIP_INSTALL) -c constraints.txt -e ".[dev,mic,openai-whisper,ray,train]"
+	$(BIN)/python $(PIP_INSTALL) -c constraints.txt -e ".[dev,mic,openai-whisper,ray,serve,train]"
 	touch $@
 
 demo: .venv/installed

@@ -3,9 +3,14 @@
 import hashlib
 import logging
 import os
+import shutil
+import tempfile
+from collections.abc import Callable
 from pathlib import Path
+from urllib.parse import quote
 
 import platformdirs
+from filelock import FileLock
 
 from asrfix.errors import AsrfixError, ModelUnavailableError
 
@@ -14,6 +19,12 @@ log = logging.getLogger(__name__)
 _SETTINGS = ["*.json", "*.txt", "*.model"]
 _WEIGHTS = (["model*.safetensors"], ["pytorch_model*.bin"])
 _FINGERPRINT_SAMPLES = 64
+_REVISION_FILE = "revision.txt"
+# The weights that the shipped decisions were fitted for.
+_FITTED_REVISIONS = {
+    "FacebookAI/xlm-roberta-base": "e73636d4f797dec63c3081bb6ed5c7b0bb3f2089",
+    "openai/whisper-small": "973afd24965f72e36ca33b3055d56a652f456b4d",
+}
 
 
 def home(*parts: str) -> Path:
@@ -27,24 +38,58 @@ def model_folder(name: str) -> Path:
     """The folder that holds a Hugging Face model. The network is used only if it is not cached."""
     if Path(name).is_dir():
         return Path(name)
-    cached = _snapshot(name, offline=True)
-    if cached:
-        return cached
-    fetched = _snapshot(name, offline=False)
-    if fetched:
-        return fetched
+    if (pinned := _pinned_folder(name)).is_dir():
+        return pinned
+    for offline in (True, False):
+        # A mirror may hold only the latest revision.
+        for revision in dict.fromkeys([_FITTED_REVISIONS.get(name), None]):
+            if folder := _snapshot(name, revision, offline=offline):
+                return folder
     raise ModelUnavailableError(
         f"The model {name} is not on this machine and could not be downloaded. "
         "Check its name and the network, or give the folder that holds it."
     )
 
 
-def _snapshot(name: str, *, offline: bool) -> Path | None:
+def _pinned_folder(name: str) -> Path:
+    return home() / "models" / quote(name, safe="")
+
+
+def pin(name: str) -> str:
+    """Keep a copy of the model that no later download replaces. Gives its revision."""
+    if Path(name).exists():
+        return "your own copy"
+    source = model_folder(name)
+
+    def copy(target: Path) -> None:
+        shutil.copytree(source, target)
+        (target / _REVISION_FILE).write_text(source.name, "utf-8")  # the hub names a snapshot after its commit
+
+    home("models")
+    return (made_once(_pinned_folder(name), copy) / _REVISION_FILE).read_text("utf-8")
+
+
+def pinned_revision(folder: Path) -> str | None:
+    return (folder / _REVISION_FILE).read_text("utf-8") if folder.parent == home() / "models" else None
+
+
+def made_once(target: Path, make: Callable[[Path], None]) -> Path:
+    """A file or folder that appears whole or not at all. Once it is there, nothing is written."""
+    if not target.exists():
+        with FileLock(f"{target}.lock"), tempfile.TemporaryDirectory(dir=target.parent) as scratch:
+            if not target.exists():  # another process may have been at it
+                make(Path(scratch, target.name))
+                Path(scratch, target.name).rename(target)
+    return target
+
+
+def _snapshot(name: str, revision: str | None, *, offline: bool) -> Path | None:
     from huggingface_hub import snapshot_download
 
     for weights in _WEIGHTS:
         try:
-            folder = Path(snapshot_download(name, allow_patterns=_SETTINGS + weights, local_files_only=offline))
+            wanted = _SETTINGS + weights
+            folder = Path(snapshot_download(name, revision=revision, allow_patterns=wanted, local_files_only=offline))
         except Exception as error:  # The hub client's errors share no base class with its HTTP library's.
             log.debug("No snapshot of %s: %s", name, error)
             return None

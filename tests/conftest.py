@@ -1,7 +1,11 @@
+import contextlib
 import functools
 import os
+import socket
 import subprocess
 import sys
+import threading
+import time
 
 import pytest
 from hypothesis import settings
@@ -97,3 +101,37 @@ def finish(*arguments, **options):
     process = start(*arguments, **options)
     out, err = process.communicate(timeout=900)
     return process.returncode, out.decode(), err.decode()
+
+
+@contextlib.contextmanager
+def serving(corrector, dictionary=None, **settings):
+    """The real service on a loopback port, in a thread, on models that are already loaded. Gives a client."""
+    import httpx
+    import uvicorn
+
+    from asrfix.server.app import create_app
+    from asrfix.server.rules import LiveRules
+    from asrfix.server.service import Service, Settings
+
+    rules = LiveRules(corrector.with_lexicon, own=dictionary)
+    service = Service(rules, Settings(dictionary=dictionary, model="tiny", **settings))
+    server = uvicorn.Server(uvicorn.Config(create_app(service), log_config=None, access_log=False, lifespan="off"))
+    with socket.create_server(("127.0.0.1", 0)) as listener:
+        thread = threading.Thread(target=server.run, args=([listener],))
+        thread.start()
+        address = f"http://127.0.0.1:{listener.getsockname()[1]}"
+        try:
+            with httpx.Client(base_url=address, timeout=300, trust_env=False) as client:
+                client.service, client.address = service, address
+                yield client
+        finally:
+            server.should_exit = True
+            thread.join()
+            rules.close()
+
+
+def wait_for(condition):
+    deadline = time.monotonic() + 120
+    while not condition():
+        assert time.monotonic() < deadline
+        time.sleep(0.1)

@@ -13,6 +13,7 @@ from asrfix.cli.correct import correct, restore
 from asrfix.cli.dictionary import dictionary
 from asrfix.cli.evaluate import calibrate, evaluate
 from asrfix.cli.finetune import finetune
+from asrfix.cli.serve import download, serve
 from asrfix.cli.transcribe import transcribe
 from asrfix.errors import AsrfixError
 
@@ -31,7 +32,7 @@ class _Commands(click.Group):
 
 @click.group(
     cls=_Commands,
-    commands=[build_dict, calibrate, correct, dictionary, evaluate, finetune, restore, transcribe],
+    commands=[build_dict, calibrate, correct, dictionary, download, evaluate, finetune, restore, serve, transcribe],
     context_settings={"help_option_names": ["-h", "--help"], "show_default": True},
 )
 @click.version_option(__version__)

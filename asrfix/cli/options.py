@@ -38,10 +38,10 @@ voice_option = click.option(
     "--voice", "voices", type=click.Choice(["tacotron2", "openjtalk"]), multiple=True, help="[default: all installed]"
 )
 model_option = click.option("--model", default="small", help="A Whisper size, a Hugging Face name or a folder.")
-whisper_options = _all(
-    model_option,
-    click.option("--engine", type=click.Choice(["faster-whisper", "openai-whisper"]), default="faster-whisper"),
+engine_option = click.option(
+    "--engine", type=click.Choice(["faster-whisper", "openai-whisper"]), default="faster-whisper"
 )
+whisper_options = _all(model_option, engine_option)
 account_options = _all(
     click.option("--report", type=PATH, help="Record every edit and suggestion, as JSONL or as .csv."),
     click.option("--diff", "show_diff", is_flag=True, help="Show edits and suggestions on standard error."),
@@ -86,7 +86,7 @@ class Rules:
         from asrfix.dictionary.lexicon import load_lexicon
 
         lexicon = load_lexicon(self.dictionary_files, self.terms, only=self.only, columns=self.columns)
-        log.info("Loaded %s.", ", ".join(source.summary for source in lexicon.sources))
+        log.info("Loaded %s.", lexicon.summary)
         return lexicon
 
     def corrector(self, lexicon: "Lexicon | None" = None, *, explain: bool = False) -> "Corrector":

@@ -90,6 +90,12 @@ class Corrector:
         other.policy, other._is_threshold_given = dataclasses.replace(self.policy, threshold=threshold), True
         return other
 
+    def with_lexicon(self, lexicon: Lexicon) -> "Corrector":
+        """The same corrector, sharing its models, with other terms and entries."""
+        other = copy.copy(self)
+        other.lexicon, other._finder = lexicon, Finder(lexicon, right_text(shipped_examples()))
+        return other
+
     def correct(self, text: str) -> Result:
         """Neighbouring lines of the text are context for each other, and a blank line ends the context."""
         return next(self.correct_many([text]))

@@ -2,15 +2,13 @@
 
 import json
 import logging
-import tempfile
 from pathlib import Path
 from typing import Any
 
 import numpy as np
 import regex
-from filelock import FileLock
 
-from asrfix.hub import home
+from asrfix.hub import home, made_once
 
 log = logging.getLogger(__name__)
 
@@ -24,14 +22,7 @@ _JAPANESE_TOKEN = regex.compile(
 
 
 def converted(source: Path, fingerprint: str) -> Path:
-    target = home("lm") / f"{fingerprint}-{_LAYOUT_VERSION}"
-    with FileLock(f"{target}.lock"):
-        if not target.exists():
-            log.info("Converting the language model to int8, once.")
-            with tempfile.TemporaryDirectory(dir=target.parent) as scratch:
-                _convert(source, Path(scratch, "model"))
-                Path(scratch, "model").rename(target)
-    return target
+    return made_once(home("lm") / f"{fingerprint}-{_LAYOUT_VERSION}", lambda target: _convert(source, target))
 
 
 def _convert(source: Path, target: Path) -> None:
@@ -39,6 +30,7 @@ def _convert(source: Path, target: Path) -> None:
     from transformers import AutoModelForMaskedLM, AutoTokenizer
     from transformers import logging as transformers_log
 
+    log.info("Converting the language model to int8, once.")
     tokenizer = AutoTokenizer.from_pretrained(source)
     model = AutoModelForMaskedLM.from_pretrained(source).float().requires_grad_(False)
     output = model.get_output_embeddings()

@@ -2,9 +2,9 @@
 
 import bisect
 import dataclasses
-from collections import deque
+from collections import defaultdict, deque
 from collections.abc import Iterable, Iterator, Sequence
-from itertools import accumulate, chain
+from itertools import accumulate, chain, islice
 
 import regex
 
@@ -25,7 +25,7 @@ def correct_parts(parts: Iterable[Part | None], corrector: Corrector, *, context
     waiting_parts: deque[Part] = deque()
     waiting_runs: deque[_Run] = deque()
     done: deque[Result] = deque()
-    speakers: set[str] = set()
+    speakers: defaultdict[int, set[str]] = defaultdict(set)  # by document
     run: _Run = []
 
     def close_run() -> None:
@@ -36,7 +36,8 @@ def correct_parts(parts: Iterable[Part | None], corrector: Corrector, *, context
 
     def finished(results: Sequence[Result]) -> Iterator[Corrected]:
         for result in results:
-            done.extend(_shared_out(result, waiting_runs.popleft(), speakers))
+            joined = waiting_runs.popleft()
+            done.extend(_shared_out(result, joined, speakers[joined[0][1].document]))
         while waiting_parts and len(done) >= len(waiting_parts[0].utterances):
             part = waiting_parts.popleft()
             own = [done.popleft() for _ in part.utterances]
@@ -48,12 +49,23 @@ def correct_parts(parts: Iterable[Part | None], corrector: Corrector, *, context
             yield from finished(flow.take_all())
             continue
         waiting_parts.append(part)
-        speakers.update(name for utterance in part.utterances for name in utterance.speaker.split())
+        speakers[part.document].update(name for utterance in part.utterances for name in utterance.speaker.split())
         for utterance in part.utterances:
             if not (context and run and len(run) < _MOST_JOINED and _may_cut_a_word(run[-1][0], utterance)):
                 close_run()
             run.append((utterance, part))
             yield from finished(flow.take_batch())
+
+
+def correct_together(documents: Sequence[Sequence[Part]], corrector: Corrector) -> list[list[Corrected]]:
+    """What `correct_parts` gives for each of several unrelated documents, but in shared batches."""
+
+    def apart(number: int, part: Part) -> Part:
+        own = [u if u.context is None else dataclasses.replace(u, context=(number, u.context)) for u in part.utterances]
+        return dataclasses.replace(part, utterances=own, document=number)
+
+    done = correct_parts((apart(i, part) for i, parts in enumerate(documents) for part in parts), corrector)
+    return [list(islice(done, len(parts))) for parts in documents]
 
 
 def _may_cut_a_word(before: Utterance, after: Utterance) -> bool:

@@ -75,6 +75,14 @@ def parse_dictionary(file: TextFile) -> Dictionary:
     return found
 
 
+def line_number(source: str) -> int:
+    return int(source.rpartition(":")[2])
+
+
+def trailing_comment(line: str) -> str:
+    return comment[0] if (comment := _TRAILING_COMMENT.search(line)) else ""
+
+
 def _cells(line: str) -> list[str]:
     """An empty cell between two others stays, so that a reading cannot slide into the term's place."""
     line = _TRAILING_COMMENT.sub("", line).strip(" ")
@@ -118,6 +126,8 @@ def _entry(cells: list[str], source: str) -> Entry | Fault:
 def entry_from(heard: str, term: str, reading: str = "") -> Entry:
     """An entry to write by hand, checked to read back as it was given."""
     cells = [visible(cell) for cell in (heard, term, reading)]
+    if not all(cells[:2]) or regex.search(r"\p{Cc}", "".join(cells)):
+        raise AsrfixError("An entry needs what was heard and the term, each on one line and with no tab.")
     entry = _entry(cells if reading else cells[:2], f"{heard} {term}")
     if isinstance(entry, Fault):
         raise AsrfixError(str(entry))

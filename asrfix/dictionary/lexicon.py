@@ -81,6 +81,10 @@ class Lexicon:
         self.entry_matcher = Matcher(self.entries)
         self.protection_matcher = Matcher(self.protections)
 
+    @property
+    def summary(self) -> str:
+        return ", ".join(source.summary for source in self.sources)
+
     def _list(self, text: str, reading: str, source: str, *, offered: bool) -> None:
         listed = self.terms.get(fold(text)) or self.terms.setdefault(fold(text), Listed(text, source, offered))
         if reading and reading not in listed.readings:
@@ -98,8 +102,18 @@ class Lexicon:
 def load_lexicon(
     dictionaries: Sequence[Path] = (), terms: Sequence[Path] = (), *, only: bool = False, columns: Sequence[str] = ()
 ) -> Lexicon:
-    sources = [Source(str(path), _digest([path]), entries=read_dictionary(path)) for path in dictionaries]
-    sources += [Source(str(path), _digest([path]), terms=read_terms(path, columns)) for path in terms]
+    return lexicon_of([*map(dictionary_source, dictionaries), *(term_source(t, columns) for t in terms)], only=only)
+
+
+def dictionary_source(path: Path) -> Source:
+    return Source(str(path), _digest([path]), entries=read_dictionary(path))
+
+
+def term_source(path: Path, columns: Sequence[str] = ()) -> Source:
+    return Source(str(path), _digest([path]), terms=read_terms(path, columns))
+
+
+def lexicon_of(sources: Sequence[Source], *, only: bool) -> Lexicon:
     if not only:
         digest = _digest(sorted(bundled.FOLDER.glob("*/*.t??")))
         return Lexicon([*sources, Source(bundled.NAME, digest, bundled.bundled_terms(), bundled.bundled_entries())])

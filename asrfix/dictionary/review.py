@@ -6,7 +6,7 @@ from dataclasses import dataclass
 from typing import Literal
 
 from asrfix.dictionary.bundled import bundled_drugs, bundled_readings
-from asrfix.dictionary.dictfile import Dictionary
+from asrfix.dictionary.dictfile import Dictionary, line_number
 from asrfix.dictionary.entries import Entry, Term
 from asrfix.dictionary.lexicon import drug_names_in
 from asrfix.text.kana import fold, is_katakana
@@ -30,11 +30,7 @@ def check_dictionary(dictionary: Dictionary, terms: Sequence[Term] = ()) -> list
     reviewer = Reviewer(dictionary.entries, terms)
     for entry in dictionary.entries:
         findings += reviewer.findings(entry) if entry.by_hand else []
-    return sorted(findings, key=lambda finding: _line(finding.source))
-
-
-def _line(source: str) -> int:
-    return int(source.rpartition(":")[2])
+    return sorted(findings, key=lambda finding: line_number(finding.source))
 
 
 class Reviewer:
@@ -52,7 +48,7 @@ class Reviewer:
     def _clashes(self, entry: Entry) -> Iterator[Finding]:
         siblings = self._by_heard.get(fold(entry.heard), [])
         for other in siblings[: siblings.index(entry)] if entry in siblings else siblings:
-            where = f"line {_line(other.source)}"
+            where = f"line {line_number(other.source)}"
             if other.term == entry.term:
                 yield Finding(entry.source, "warning", f"duplicate of {where}")
             elif other.protects or entry.protects:
@@ -65,9 +61,8 @@ class Reviewer:
         if fold(entry.heard) != fold(entry.term):
             for onward in (other for other in self._by_heard.get(fold(entry.term), []) if not other.protects):
                 chain = f"{entry.heard} → {entry.term} → {onward.term}"
-                message = (
-                    f"chain with line {_line(onward.source)}: {chain}. A term is never edited again, so name the last"
-                )
+                where = f"line {line_number(onward.source)}"
+                message = f"chain with {where}: {chain}. A term is never edited again, so name the last"
                 yield Finding(entry.source, "error", message)
 
     def _risks(self, entry: Entry) -> Iterator[Finding]:

@@ -1,4 +1,4 @@
-"""Changing a dictionary file: under a lock, atomically, and only ever by adding lines."""
+"""Adding lines to a dictionary file, under a lock and atomically."""
 
 import contextlib
 from collections.abc import Iterator, Sequence
@@ -26,7 +26,7 @@ def beside(path: Path, suffix: str) -> Path:
 
 
 @contextlib.contextmanager
-def _locked(path: Path) -> Iterator[TextFile]:
+def locked(path: Path) -> Iterator[TextFile]:
     # Excel and LibreOffice would overwrite the change when they next save, even where the system allows it.
     if any(path.with_name(name).exists() for name in (f"~${path.name}", f".~lock.{path.name}#")):
         raise AsrfixError(f"{path} is locked by Excel or another spreadsheet. Close it there and run this again.")
@@ -40,7 +40,7 @@ def _locked(path: Path) -> Iterator[TextFile]:
 
 def add_by_hand(path: Path, entry: Entry) -> bool:
     """Append the entry. False if the file already has it."""
-    with _locked(path) as file:
+    with locked(path) as file:
         present = parse_dictionary(file).checked().entries
         if any(old.by_hand and (old.heard, old.term) == (entry.heard, entry.term) for old in present):
             return False
@@ -52,7 +52,7 @@ def add_by_hand(path: Path, entry: Entry) -> bool:
 
 def merge_mined(path: Path, entries: Sequence[Entry]) -> None:
     """Add to the mined block what it lacks. Its old lines stay, so even one typed inside it is never lost."""
-    with _locked(path) as file:
+    with locked(path) as file:
         dictionary = parse_dictionary(file).checked()
         present = {format_entry(entry) for entry in dictionary.entries}
         lines = [line for line in dict.fromkeys(map(format_entry, entries)) if line not in present]

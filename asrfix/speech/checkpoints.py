@@ -3,14 +3,11 @@
 import hashlib
 import json
 import logging
-import tempfile
 from collections.abc import Callable
 from pathlib import Path
 
-from filelock import FileLock
-
 from asrfix.errors import AsrfixError
-from asrfix.hub import home, model_folder
+from asrfix.hub import home, made_once, model_folder, pinned_revision
 
 log = logging.getLogger(__name__)
 
@@ -71,15 +68,13 @@ def _converted(model: str, form: str, write: Callable[[Path, Path], None]) -> Pa
     source = whisper_folder(model)
     # Weights that were tuned again in the same folder must not meet an old conversion.
     files = sorted((file.name, file.stat().st_mtime_ns) for file in source.iterdir())
-    key = hashlib.sha256(repr((source.resolve(), files)).encode()).hexdigest()[:16]
-    target = home("whisper") / f"{key}.{form}"
-    with FileLock(f"{target}.lock"):
-        if not target.exists():
-            log.info("Converting Whisper %s, once.", model)
-            with tempfile.TemporaryDirectory(dir=target.parent) as scratch:
-                write(source, Path(scratch, target.name))
-                Path(scratch, target.name).rename(target)
-    return target
+    key = pinned_revision(source) or hashlib.sha256(repr((source.resolve(), files)).encode()).hexdigest()[:16]
+
+    def convert(target: Path) -> None:
+        log.info("Converting Whisper %s, once.", model)
+        write(source, target)
+
+    return made_once(home("whisper") / f"{key}.{form}", convert)
 
 
 def _write_ctranslate2(source: Path, target: Path) -> None:

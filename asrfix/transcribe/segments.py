@@ -22,6 +22,8 @@ class Segment:
     language: str
     speaker: int | None = None  # 1 for the left channel and 2 for the right, when they are split
     raw_words: tuple[Word, ...] = ()
+    log_probability: float = 0.0  # Whisper's own, for each token of the clip
+    no_speech_probability: float = 0.0
 
     @property
     def text(self) -> str:

@@ -115,7 +115,8 @@ class Transcriber:
         is_cut = options.cues and clip.end_s - clip.start_s > LONGEST_CUE_S
         words = words_of(heard, self.engine) if is_cut or options.word_times else ()
         speaker = clip.channel + 1 if options.split_channels else None
-        whole = Segment(clip.start_s, clip.end_s, result, heard.language, speaker, words)
+        scores = (heard.decoded.mean_log_probability, heard.decoded.no_speech_probability)
+        whole = Segment(clip.start_s, clip.end_s, result, heard.language, speaker, words, *scores)
         segments = cues_of(whole) if is_cut else [whole]
         return segments if options.word_times else [dataclasses.replace(s, raw_words=()) for s in segments]
 

@@ -76,6 +76,7 @@ class Part:
     render: Callable[[Sequence[Result]], Rendered]  # takes one result for each utterance
     can_hold: Callable[[str], bool] = lambda term: True
     encoding: str | None = None  # None if it is not text
+    document: int = 0  # where parts of several are corrected together
 
 
 @dataclass(frozen=True)

@@ -1,0 +1,103 @@
+"""asrfix serve and asrfix download"""
+
+import logging
+import socket
+
+import click
+from click.core import ParameterSource
+
+from asrfix.cli.options import Rules, engine_option, lm_options, rule_options, users_dictionary, whisper_options
+from asrfix.errors import AsrfixError, missing_extra
+
+log = logging.getLogger(__name__)
+
+_MEGABYTES = click.FloatRange(0, 1000, min_open=True)
+
+
+@click.command()
+@click.option("--host", default="127.0.0.1", help="Any address but loopback needs a token.")
+@click.option("--port", type=click.IntRange(0, 65535), default=8000)
+@click.option("--token", envvar="ASRFIX_TOKEN", show_envvar=True, help="What callers must send as a bearer token.")
+@click.option("--allow-edits", is_flag=True, help="Let callers change the first --dict, or else your dictionary.")
+@click.option("--queue", type=click.IntRange(min=1), default=256, help="How many requests may wait.")
+@click.option("--max-text-mb", type=_MEGABYTES, default=2.0, help="The largest body with text.")
+@click.option("--max-audio-mb", type=_MEGABYTES, default=25.0, help="The largest body with a recording.")
+@whisper_options
+@rule_options
+def serve(
+    host: str,
+    port: int,
+    token: str | None,
+    allow_edits: bool,
+    queue: int,
+    max_text_mb: float,
+    max_audio_mb: float,
+    model: str,
+    engine: str,
+    rules: Rules,
+) -> None:
+    """Correct over HTTP, and serve the review page."""
+    try:
+        import uvicorn
+
+        from asrfix.server.app import create_app
+    except ModuleNotFoundError as error:
+        raise missing_extra("asrfix serve", "serve") from error
+    from asrfix.server.gate import is_loopback
+    from asrfix.server.rules import LiveRules
+    from asrfix.server.service import Service, Settings
+
+    token = (token or "").strip()
+    if not (token or is_loopback(host)):
+        raise AsrfixError(f"Other machines could reach “{host}”, so it needs a token. Set ASRFIX_TOKEN.")
+    if not (token.isascii() and token.isprintable()):
+        raise AsrfixError("A token is sent in a header, so it can hold only ASCII letters, digits and signs.")
+    own = None if rules.only else users_dictionary()
+    dictionary = rules.dictionaries[0] if rules.dictionaries else own
+    if allow_edits and not dictionary:
+        raise AsrfixError("With --only, --allow-edits needs a --dict to change.")
+    with _bound(host, port) as listener:
+        live = LiveRules(
+            rules.corrector, rules.dictionaries, rules.terms, own=own, only=rules.only, columns=rules.columns
+        )
+        log.info("Loaded %s.", live.corrector.lexicon.summary)
+        live.corrector.correct("手足の経連があります。")  # so that the first caller does not wait for the lazy parts
+        limits = (round(max_text_mb * 10**6), round(max_audio_mb * 10**6))
+        service = Service(live, Settings(token, dictionary, allow_edits, model, engine, rules.device, queue, *limits))
+        if click.get_current_context().get_parameter_source("model") != ParameterSource.DEFAULT:
+            service.load_whisper()  # a misspelt name is found now
+        # An access log would hold whatever a caller put in an address.
+        config = uvicorn.Config(create_app(service), access_log=False, log_level="warning", ws="none", lifespan="off")
+        listener.listen(config.backlog)
+        log.info("Listening on http://%s:%d/", f"[{host}]" if ":" in host else host, listener.getsockname()[1])
+        uvicorn.Server(config).run([listener])
+
+
+def _bound(host: str, port: int) -> socket.socket:
+    """Taken before the models load, so that a port in use is found at once."""
+    try:
+        return socket.create_server((host, port), family=socket.AF_INET6 if ":" in host else socket.AF_INET)
+    except OSError as error:
+        raise AsrfixError(f"Cannot listen on {host}, port {port}: {error.strerror}. Choose another.") from error
+
+
+@click.command()
+@lm_options
+@click.option("--model", "models", multiple=True, default=["small"], help="A Whisper size or name. Repeatable.")
+@engine_option
+@click.option("--text-only", is_flag=True, help="Leave Whisper out.")
+def download(lm: str | None, device: str, models: tuple[str, ...], engine: str, text_only: bool) -> None:
+    """Fetch, pin, convert and calibrate the models, so that later runs need no network."""
+    from asrfix.correct.corrector import calibration_for
+    from asrfix.correct.lm import MaskedLM, default_lm
+    from asrfix.hub import home, pin
+    from asrfix.speech.checkpoints import hub_name
+    from asrfix.speech.engines import load_engine
+
+    lm, models = lm or default_lm(), () if text_only else models
+    for name in [lm, *map(hub_name, models)]:
+        click.echo(f"{name}\t{pin(name)}")
+    calibration_for(MaskedLM(lm, device))
+    for model in models:
+        load_engine(engine, model)
+    log.info("All is in %s. For another machine, copy that folder and set ASRFIX_HOME to it.", home())

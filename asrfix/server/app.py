@@ -1,0 +1,107 @@
+"""The application: its routes, its page, and how a fault becomes an answer."""
+
+import logging
+import mimetypes
+import sys
+from pathlib import Path
+from typing import Any
+
+from fastapi import APIRouter, Depends, FastAPI, Request, Response
+from fastapi.exceptions import RequestValidationError
+from fastapi.responses import FileResponse
+from fastapi.security import HTTPBearer
+from fastapi.staticfiles import StaticFiles
+from prometheus_client import CONTENT_TYPE_LATEST, generate_latest
+from pydantic import BaseModel
+from starlette.exceptions import HTTPException
+from starlette.formparsers import MultiPartParser
+
+from asrfix import __version__
+from asrfix.correct.corrector import versions_of
+from asrfix.errors import AsrfixError
+from asrfix.server import entries, recordings, texts, uploads
+from asrfix.server.gate import Gate, refusal
+from asrfix.server.metrics import Timing
+from asrfix.server.service import Service, TheService
+
+_PAGE = Path(__file__).parent / "page"
+_status = APIRouter(tags=["status"])
+
+
+class Problem(BaseModel):
+    message: str
+    type: str
+    code: str | None
+
+
+class Refusal(BaseModel):
+    error: Problem
+
+
+class Health(BaseModel):
+    """Where a token is set, only a caller who sends it gets more than the status."""
+
+    status: str
+    faults: list[str] = []
+    versions: dict[str, str] = {}
+
+
+@_status.get("/healthz")
+async def health(request: Request, service: TheService) -> Health:
+    """`degraded` while a dictionary on disk is bad and its last good version is in force."""
+    faults, corrector = list(service.rules.faults.values()), service.rules.corrector
+    status = "degraded" if faults else "ok"
+    if not request.scope["is_trusted"]:
+        return Health(status=status)
+    return Health(status=status, faults=faults, versions=versions_of(corrector.lexicon, corrector.lm))
+
+
+@_status.get("/metrics", response_class=Response, responses={200: {"content": {"text/plain": {}}}})
+async def metrics(service: TheService) -> Response:
+    return Response(generate_latest(service.metrics.registry), media_type=CONTENT_TYPE_LATEST)
+
+
+@_status.get("/", include_in_schema=False)
+async def page() -> FileResponse:
+    return FileResponse(_PAGE / "index.html")
+
+
+async def _refuse(_: Request, error: Exception) -> Response:
+    if isinstance(error, HTTPException):
+        return refusal(error.status_code, error.detail, error.headers)
+    if isinstance(error, RequestValidationError):  # its own answer would quote the input
+        faults = (f"{'.'.join(map(str, fault['loc']))}: {fault['msg']}." for fault in error.errors()[:5])
+        return refusal(422, " ".join(faults))
+    if isinstance(error, entries.DrugSwapError):
+        return refusal(409, str(error), code="drug_swap")
+    return refusal(400, str(error))
+
+
+def create_app(service: Service) -> FastAPI:
+    _keep_uploads_private()
+    mimetypes.add_type("text/javascript", ".js")  # the Windows registry may say otherwise
+    settings = service.settings
+    refusals: dict[int | str, dict[str, Any]] = {status: {"model": Refusal} for status in ("4XX", 422, 503)}
+    app = FastAPI(
+        title="asrfix",
+        version=__version__,
+        docs_url=None,  # these pages load their scripts from other sites
+        redoc_url=None,
+        responses=refusals,
+        dependencies=[Depends(HTTPBearer(auto_error=False))] if settings.token else [],  # for OpenAPI: Gate checks it
+        exception_handlers=dict.fromkeys((HTTPException, RequestValidationError, AsrfixError), _refuse),
+        # OpenTelemetry would record rejected bodies and exceptions' messages.
+        telemetry={"tracing": False, "metrics": False, "logs": False, "auto_configure": False},
+    )
+    app.state.service = service
+    for router in (texts.router, uploads.router, recordings.router, entries.router, _status):
+        app.include_router(router)
+    app.mount("/page", StaticFiles(directory=_PAGE))
+    app.add_middleware(Gate, settings.token, settings.most_text_bytes, settings.most_audio_bytes)
+    app.add_middleware(Timing, service.metrics)
+    return app
+
+
+def _keep_uploads_private() -> None:
+    MultiPartParser.spool_max_size = sys.maxsize  # past this, an upload would go to a temporary file
+    logging.getLogger("python_multipart").setLevel(logging.CRITICAL)  # it quotes from a malformed body

@@ -1,0 +1,36 @@
+// The recording is played from the reviewer's own disk, and never sent.
+import { $, notify } from "./dom.js";
+
+const player = $("player");
+const LEAD_IN_S = 0.2;
+let stopAt = Infinity;
+
+export const hasRecording = () => !player.hidden;
+
+export function openRecording(file) {
+  URL.revokeObjectURL(player.src);
+  player.hidden = !file;
+  player.pause();
+  if (file) player.src = URL.createObjectURL(file);
+  $("open-audio").textContent = file ? `録音: ${file.name}` : "録音を開く";
+}
+
+export function playCue(start, end) {
+  stopAt = end ?? Infinity;
+  player.currentTime = Math.max(0, start - LEAD_IN_S);
+  player.play().catch(() => {}); // a pause interrupts it, and a bad file raises its own event
+}
+
+/** Whether it was playing. */
+export function pause() {
+  const wasPlaying = !player.paused;
+  player.pause();
+  return wasPlaying;
+}
+
+player.ontimeupdate = () => {
+  if (player.currentTime < stopAt) return;
+  stopAt = Infinity;
+  player.pause();
+};
+player.onerror = () => notify("この録音はブラウザで再生できません。WAV か MP3 に変換してください。", { failed: true });

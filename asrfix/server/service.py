@@ -1,0 +1,85 @@
+"""What the routes share: the rules in force, the models and their queues."""
+
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass
+from pathlib import Path
+from typing import TYPE_CHECKING, Annotated, Any
+
+from fastapi import Depends, Request
+from starlette.exceptions import HTTPException
+
+from asrfix.correct.transcript import correct_together
+from asrfix.errors import AsrfixError
+from asrfix.server.lanes import Lane
+from asrfix.server.metrics import Metrics
+from asrfix.server.rules import LiveRules
+from asrfix.transcripts.parts import Corrected, Part
+
+if TYPE_CHECKING:
+    from asrfix.transcribe.transcriber import Transcriber
+
+Document = Sequence[Part]
+
+_SHORT_CHARS = 2000
+_REQUESTS_PER_BATCH = 64
+MOST_SPEECH_CHARS = 200_000
+
+
+@dataclass(frozen=True)
+class Settings:
+    token: str = ""
+    dictionary: Path | None = None  # the one that the page shows
+    allow_edits: bool = False
+    model: str = "small"
+    engine: str = "faster-whisper"
+    device: str = "auto"
+    queue: int = 256
+    most_text_bytes: int = 2_000_000
+    most_audio_bytes: int = 25_000_000
+
+
+class Service:
+    def __init__(self, rules: LiveRules, settings: Settings) -> None:
+        self.rules, self.settings, self.metrics = rules, settings, Metrics()
+        self._transcriber: Transcriber | None = None
+        # A long document or a recording has a lane of its own, so that a live call does not wait behind it.
+        fewer = max(1, settings.queue // 16)
+        self._short = Lane(self._correct, most_waiting=settings.queue, batch=_REQUESTS_PER_BATCH)
+        self._long = Lane(self._correct, most_waiting=fewer, batch=1)
+        self.recordings: Lane[Callable[[], Any], Any] = Lane(
+            lambda jobs: [job() for job in jobs], most_waiting=fewer, batch=1
+        )
+        self.metrics.watch({"short": self._short, "long": self._long, "audio": self.recordings}, rules)
+
+    async def corrected(self, documents: Sequence[Document]) -> list[list[Corrected]]:
+        chars = sum(len(u.text) + 1 for document in documents for part in document for u in part.utterances)
+        if chars > MOST_SPEECH_CHARS:
+            raise HTTPException(413, f"A request holds at most {MOST_SPEECH_CHARS:,} characters of speech. Split it.")
+        return await (self._short if chars <= _SHORT_CHARS else self._long).answer(documents)
+
+    def _correct(self, requests: Sequence[Sequence[Document]]) -> list[list[list[Corrected]]]:
+        self.metrics.batch_requests.observe(len(requests))
+        done = iter(correct_together([document for request in requests for document in request], self.rules.corrector))
+        return [[next(done) for _ in request] for request in requests]
+
+    def transcriber(self) -> "Transcriber":
+        """Whisper is loaded at its first use, so a service for text alone does not pay for it."""
+        try:
+            return self.load_whisper().with_corrector(self.rules.corrector)
+        except AsrfixError as error:
+            raise HTTPException(503, str(error)) from error
+
+    def load_whisper(self) -> "Transcriber":
+        from asrfix.transcribe.transcriber import Transcriber
+
+        if self._transcriber is None:
+            settings = self.settings
+            self._transcriber = Transcriber(self.rules.corrector, settings.model, settings.engine, settings.device)
+        return self._transcriber
+
+
+async def _service_of(request: Request) -> Service:
+    return request.app.state.service
+
+
+TheService = Annotated[Service, Depends(_service_of)]

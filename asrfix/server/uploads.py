@@ -1,0 +1,138 @@
+"""The routes that take a transcript file: to correct it, to review it, and to write a reviewer's choices into it."""
+
+import io
+from dataclasses import dataclass
+from itertools import islice, pairwise
+from pathlib import Path
+from typing import Annotated, Literal
+from urllib.parse import quote
+
+import regex
+from fastapi import APIRouter, Depends, Form, Response, UploadFile
+from pydantic import BaseModel, Field, TypeAdapter, ValidationError
+
+from asrfix.errors import AsrfixError
+from asrfix.server.service import TheService
+from asrfix.server.texts import EditOut, edits_out
+from asrfix.text.edits import Edit, Result
+from asrfix.transcripts.formats import format_of, read_parts
+from asrfix.transcripts.parts import Part, Selection, Utterance
+from asrfix.transcripts.report import inert_cell
+
+router = APIRouter(tags=["files"])
+
+Format = Literal["txt", "srt", "vtt", "tsv", "json", "jsonl", "csv", "xlsx"]
+_A_FILE: dict[int | str, dict[str, object]] = {200: {"content": {"application/octet-stream": {}}}}
+_CLOCK = regex.compile(r"(?:(?:(\d{1,3}):)?(\d{1,3}):)?(\d{1,9}(?:[.,]\d+)?)s?")
+
+
+@dataclass(frozen=True)
+class Upload:
+    name: str
+    form: str
+    parts: list[Part]
+
+    def as_response(self, data: bytes) -> Response:
+        # Never a type that a browser would show, whatever the file is called.
+        disposition = f"attachment; filename*=UTF-8''{quote(self.name, safe='', errors='replace')}"
+        return Response(data, media_type="application/octet-stream", headers={"Content-Disposition": disposition})
+
+
+def _upload(
+    file: UploadFile,
+    form: Annotated[Format | None, Form(alias="format", description="By default, from the extension.")] = None,
+    column: Annotated[str, Form()] = "text",
+    group_by: Annotated[str | None, Form()] = None,
+) -> Upload:
+    name = regex.sub(r"(?s).*[/\\]", "", file.filename or "") or "transcript"
+    chosen = form or format_of(Path(name))
+    parts = read_parts(io.BytesIO(file.file.read()), "The file", chosen, Selection(column, group_by))
+    return Upload(name, chosen, [part for part in parts if part])
+
+
+TheUpload = Annotated[Upload, Depends(_upload)]
+
+
+class UtteranceOut(BaseModel):
+    text: str
+    speaker: str
+    place: str
+    start: float | None = Field(description="Seconds, where the file has times.")
+    end: float | None
+    edits: list[EditOut]
+
+
+class ReviewOut(BaseModel):
+    utterances: list[UtteranceOut]
+
+
+class Choice(BaseModel):
+    utterance: int = Field(ge=0)
+    start: int = Field(ge=0)
+    end: int
+    term: str = Field(min_length=1, max_length=1000, pattern=r"^[^\p{Cc}\x{FFFE}\x{FFFF}]*$")
+
+
+@router.post("/v1/correct/file", response_class=Response, responses=_A_FILE)
+async def correct_file(upload: TheUpload, service: TheService) -> Response:
+    """The same file, corrected."""
+    [parts] = await service.corrected([upload.parts])
+    results = [result for part in parts for result in part.results]
+    service.metrics.count_edits(edit.action for result in results for edit in edits_out(result.edits))
+    return upload.as_response(b"".join(part.rendered.data for part in parts))
+
+
+@router.post("/v1/review")
+async def review(upload: TheUpload, service: TheService) -> ReviewOut:
+    """The file's utterances as they were, each with its edits and suggestions."""
+    [parts] = await service.corrected([upload.parts])
+    utterances = []
+    for utterance, result in (pair for part in parts for pair in zip(part.utterances, part.results, strict=True)):
+        start, end = _seconds(utterance, upload.form)
+        fields = {"text": utterance.text, "speaker": utterance.speaker, "place": utterance.place}
+        # JSON can hold half of a character, which no answer can.
+        readable = {key: regex.sub(r"\p{Cs}", "\ufffd", value) for key, value in fields.items()}
+        utterances.append(UtteranceOut(**readable, start=start, end=end, edits=edits_out(result.edits)))
+    return ReviewOut(utterances=utterances)
+
+
+def _seconds(utterance: Utterance, form: str) -> tuple[float | None, float | None]:
+    matches = [_CLOCK.fullmatch(time.strip()) for time in regex.split(r"-+>|[-~〜]", utterance.time)]
+    if not all(matches):
+        return None, None
+    unit = 0.001 if form == "tsv" and regex.fullmatch(r"[\d >-]+", utterance.time) else 1  # as Whisper writes it
+    times = [3600 * int(m[1] or 0) + 60 * int(m[2] or 0) + unit * float(m[3].replace(",", ".")) for m in matches if m]
+    return times[0], times[1] if times[1:] else None
+
+
+def _fits(choice: Choice, part: Part, form: str) -> bool:
+    is_formula = form in ("csv", "tsv") and not choice.start and inert_cell(choice.term) != choice.term
+    return part.can_hold(choice.term) and not is_formula and not choice.term.isspace() and "-->" not in choice.term
+
+
+@router.post("/v1/review/file", response_class=Response, responses=_A_FILE)
+def reviewed_file(
+    upload: TheUpload, edits: Annotated[str, Form(description="JSON: a list of {utterance, start, end, term}.")]
+) -> Response:
+    """The same file, with exactly these edits."""
+    try:
+        choices = TypeAdapter(list[Choice]).validate_json(edits)
+    except ValidationError:
+        raise AsrfixError("edits must be a JSON list of {utterance, start, end, term}, each term one line.") from None
+    utterances = [(part, utterance) for part in upload.parts for utterance in part.utterances]
+    chosen: list[list[Edit]] = [[] for _ in utterances]
+    for choice in sorted(choices, key=lambda choice: choice.start):
+        if choice.utterance >= len(utterances):
+            raise AsrfixError("An edit lies outside the file.")
+        part, utterance = utterances[choice.utterance]
+        if not choice.start < choice.end <= len(utterance.text):
+            raise AsrfixError(f"{utterance.place}: an edit lies outside the text.")
+        if not _fits(choice, part, upload.form):
+            raise AsrfixError(f"{utterance.place}: the file's encoding or format cannot hold “{choice.term}”.")
+        heard = utterance.text[choice.start : choice.end]
+        chosen[choice.utterance].append(Edit(choice.start, choice.end, heard, choice.term, "apply", 1.0, "", ""))
+    if any(a.end > b.start for own in chosen for a, b in pairwise(own)):
+        raise AsrfixError("Two edits overlap.")
+    results = (Result(utterance.text, tuple(own)) for (_, utterance), own in zip(utterances, chosen, strict=True))
+    rendered = [part.render(list(islice(results, len(part.utterances)))) for part in upload.parts]
+    return upload.as_response(b"".join(each.data for each in rendered))

@@ -1,0 +1,135 @@
+import functools
+import http.server
+import shutil
+import threading
+from pathlib import Path
+
+import pytest
+from conftest import serving
+from playwright.sync_api import expect, sync_playwright
+from sounds import silence, write_wav
+
+CHROMIUM = shutil.which("chromium") or shutil.which("google-chrome")
+pytestmark = pytest.mark.skipif(not CHROMIUM, reason="needs chromium on PATH")
+
+MARKUP = "<script>window.ran=1</script><img/src/onerror=window.ran=1>"
+LINES = ("手足の経連があります。", "心筋高速の疑いがあります。", "心レンズを取りましょう。")
+SRT = "".join(f"{i + 1}\n00:00:0{2 * i},000 --> 00:00:0{2 * i + 1},000\n{line}\n\n" for i, line in enumerate(LINES))
+expect.set_options(timeout=60_000)
+
+
+@pytest.fixture(scope="module")
+def browser():
+    with sync_playwright() as playwright:
+        yield playwright.chromium.launch(executable_path=CHROMIUM)
+
+
+@pytest.fixture
+def client(corrector, tmp_path):
+    with serving(corrector, tmp_path / "dict.txt", allow_edits=True) as client:
+        yield client
+
+
+@pytest.fixture
+def page(browser, client):
+    with browser.new_page() as page:
+        faults, addresses = [], []
+        page.on("pageerror", lambda error: faults.append(error))
+        page.on("request", lambda request: addresses.append(request.url))
+        page.on("dialog", lambda dialog: dialog.accept())
+        page.goto(client.address)
+        yield page
+        assert not faults and page.evaluate("[window.ran, localStorage.length, sessionStorage.length]") == [None, 0, 0]
+        assert all(address.removeprefix("blob:").startswith((client.address, "data:")) for address in addresses)
+
+
+def downloaded(page):
+    with page.expect_download() as download:
+        page.keyboard.press("d")
+    return download.value.suggested_filename, Path(download.value.path()).read_bytes()
+
+
+def test_a_review_is_downloaded_and_what_was_remembered_is_applied_next_time(page):
+    Path("call.srt").write_bytes(SRT.encode("cp932"))
+    page.set_input_files("#transcript-file", "call.srt")
+    marks = page.locator("mark")
+    expect(marks).to_have_class(["applied current", "applied", "suggested"])
+    expect(page.locator("#detail")).to_contain_text("文脈にも合います")
+    for key in "jra":
+        page.keyboard.press(key)
+    expect(marks).to_have_class(["applied current", "rejected", "accepted"])
+    page.keyboard.press("m")
+    expect(page.locator("#notice")).to_contain_text("辞書に登録しました")
+    reviewed = SRT.replace("経連", "痙攣").replace("心レンズ", "心電図").encode("cp932")
+    assert downloaded(page) == ("call.校正済み.srt", reviewed)
+
+    page.reload()
+    page.set_input_files("#transcript-file", "call.srt")
+    expect(marks).to_have_class(["applied current", "applied", "applied"])
+    page.set_input_files("#audio-file", write_wav("call.wav", silence(9)))
+    page.keyboard.press("k")
+    expect(page.locator("#detail")).to_contain_text("辞書に登録された誤り")
+    page.keyboard.press("Space")
+    page.wait_for_function("() => player.paused && player.currentTime >= 5")
+    assert page.evaluate("[player.played.start(0), player.currentTime < 8]") == [pytest.approx(3.8), True]
+
+
+def test_pasted_markup_stays_text_and_any_word_can_be_retyped(page):
+    page.fill("#pasted", f"𠮷の花です。手足の経連があります。{MARKUP}")
+    page.keyboard.press("Control+Enter")
+    expect(page.locator(".speech")).to_contain_text(MARKUP)
+    page.keyboard.press("r")
+    page.keyboard.press("u")
+    page.evaluate(
+        "const t = document.querySelector('.speech span').firstChild; getSelection().setBaseAndExtent(t, 3, t, 4)"
+    )
+    page.keyboard.press("e")
+    expect(page.locator("#retyped")).to_have_value("花")
+    page.fill("#retyped", MARKUP)
+    page.keyboard.press("Enter")
+    assert downloaded(page)[1].decode() == f"𠮷の{MARKUP}です。手足の痙攣があります。{MARKUP}"
+
+
+def test_entries_are_searched_changed_and_restored(page, client):
+    path = client.service.settings.dictionary
+    path.write_text(original := f"動機 動悸 ドウキ\n{MARKUP} 痙攣\n", "utf-8")
+    page.click("#show-dictionary")
+    rows = page.locator("#entries tr")
+    expect(rows).to_contain_text(["日常語です", MARKUP])
+    page.fill("#search", "どうき")
+    expect(rows).to_have_count(1)
+    rows.get_by_text("編集").click()
+    page.fill("#entry-heard", "同期")
+    page.keyboard.press("Enter")
+    expect(rows).to_contain_text(["同期"])
+    assert path.read_text("utf-8").startswith("同期\t動悸\tドウキ\n")
+    page.locator("#changes").get_by_text("取り消す").click()
+    expect(rows).to_contain_text(["動機"])
+    assert path.read_text("utf-8") == original
+
+
+def test_another_sites_page_gets_nothing(browser, client, tmp_path):
+    handler = functools.partial(http.server.SimpleHTTPRequestHandler, directory=tmp_path)
+    with http.server.ThreadingHTTPServer(("127.0.0.1", 0), handler) as other, browser.new_page() as page:
+        threading.Thread(target=other.serve_forever, daemon=True).start()
+        page.goto(f"http://127.0.0.1:{other.server_port}/")
+        script = """async (address) => {
+            const body = new Blob([JSON.stringify({add: {heard: "経連", term: "経連"}})]);
+            await fetch(`${address}/v1/dictionary/changes`, {method: "POST", mode: "no-cors", body}).catch(() => {});
+            return fetch(`${address}/v1/dictionary`).then(() => "read", () => "refused");
+        }"""
+        assert page.evaluate(script, client.address) == "refused"
+        other.shutdown()
+    assert 'status="403"} 2.0' in client.get("/metrics").text and not client.service.settings.dictionary.exists()
+
+
+def test_the_page_asks_for_the_token(browser, corrector):
+    with serving(corrector, token="sesame") as client, browser.new_page() as page:
+        page.goto(client.address)
+        page.fill("#pasted", LINES[0])
+        page.keyboard.press("Control+Enter")
+        page.fill("#token", "sesame")
+        page.keyboard.press("Enter")
+        expect(page.locator("mark")).to_contain_text("痙攣")
+        page.keyboard.press("a")
+        expect(page.locator("#remember")).to_be_disabled()

@@ -1,0 +1,110 @@
+import os
+import shutil
+from pathlib import Path
+
+import pytest
+from conftest import XLM_R, finish, serving, wait_for
+from sounds import spoken, write_wav
+
+from asrfix import AsrfixError
+from asrfix.dictionary.changes import change_entry, changes_of, undo
+from asrfix.dictionary.dictfile import entry_from
+
+TEXT = "手足の経連があります。"
+PROTECTED = "# 保護\n花竹 花竹\n経連 経連\n"
+
+
+@pytest.fixture(scope="module")
+def client(corrector, tmp_path_factory):
+    with serving(corrector, tmp_path_factory.mktemp("service") / "dict.txt", allow_edits=True) as client:
+        client.path = client.service.settings.dictionary
+        yield client
+
+
+def is_corrected(client):
+    return "痙攣" in client.post("/v1/correct", json={"text": TEXT}).json()["text"]
+
+
+def save(client, text):
+    client.path.write_text(text, "utf-8")
+    client.service.rules.refresh(at_once=True)
+
+
+def test_an_edit_on_disk_takes_effect_even_in_a_new_file(client):
+    assert is_corrected(client)
+    client.path.write_text(PROTECTED.rstrip(), "utf-8")  # as Notepad leaves it
+    wait_for(lambda: not is_corrected(client))
+    client.path.write_text("# 保護\n", "utf-8")
+    wait_for(lambda: is_corrected(client))
+
+
+@pytest.mark.parametrize(
+    "data",
+    [b"", b"\n", "花竹\n".encode(), PROTECTED[:-2].encode(), PROTECTED.encode()[:-2], b"\0" * 40, None],
+    ids=["empty", "blank", "malformed", "cut in a line", "cut in a character", "zeroed", "gone"],
+)
+def test_a_bad_file_leaves_the_last_good_one(client, data):
+    save(client, PROTECTED)
+    client.path.unlink() if data is None else client.path.write_bytes(data)
+    wait_for(lambda: client.get("/healthz").json()["status"] == "degraded")
+    assert "dict.txt" in client.get("/healthz").json()["faults"][0] and not is_corrected(client)
+    assert client.post("/v1/dictionary/changes", json={"add": {"heard": "山竹", "term": "山竹"}}).status_code == 409
+    client.path.write_text(PROTECTED, "utf-8")
+    wait_for(lambda: client.get("/healthz").json()["status"] == "ok")
+
+
+def test_a_change_is_in_force_at_once_and_can_be_undone(client):
+    save(client, "動機 動悸\n")
+    made = client.post("/v1/dictionary/changes", json={"add": {"heard": "経連", "term": "経連"}}).json()["change"]
+    assert not is_corrected(client)
+    shown = client.get("/v1/dictionary").json()
+    assert [entry["heard"] for entry in shown["entries"]] == ["動機", "経連"] and shown["changes"][0] == made
+    assert shown["findings"][0]["line"] == 1 and "everyday word" in shown["findings"][0]["message"]
+    assert [client.post(f"/v1/dictionary/changes/{made['id']}/undo").status_code for _ in range(2)] == [200, 409]
+    assert is_corrected(client) and client.path.read_text("utf-8") == "動機 動悸\n"
+
+
+@pytest.mark.parametrize(
+    ("heard", "term", "status"),
+    [
+        ("セパゾン", "セフゾン", 409),
+        ("経連\n花竹", "痙攣", 400),
+        ("#経連", "痙攣", 400),
+        ("経連", "=A1", 400),
+        (" ", "痙攣", 400),
+    ],
+)
+def test_a_risky_or_malformed_entry_is_refused(client, heard, term, status):
+    save(client, PROTECTED)
+    assert client.post("/v1/dictionary/changes", json={"add": {"heard": heard, "term": term}}).status_code == status
+    assert client.path.read_text("utf-8") == PROTECTED
+
+
+def test_undoing_restores_the_bytes_and_keeps_other_edits():
+    path, original = Path("d.txt"), "経連　痙攣 # 外来\r\n心レンズ 心電図\r\n花竹 花竹\r\n".encode("cp932")
+    path.write_bytes(original)
+    change_entry(path, entry_from("経連", "痙攣"), entry_from("軽連", "痙攣", "けいれん"))
+    change_entry(path, entry_from("心レンズ", "心電図"), None)
+    assert path.read_bytes().decode("cp932") == "軽連\t痙攣\tケイレン # 外来\r\n花竹 花竹\r\n"
+    with pytest.raises(AsrfixError, match="cannot hold"):
+        change_entry(path, None, entry_from("白離", "剝離"))
+    by_hand = "山竹 山竹".encode("cp932")
+    path.write_bytes(path.read_bytes() + by_hand)
+    undo(path, 1)
+    undo(path, 2)
+    assert path.read_bytes() == original + by_hand
+    assert [change.undoes for change in changes_of(path)] == [None, None, 1, 2]
+
+
+def test_a_downloaded_home_works_elsewhere_with_no_hub(tmp_path):
+    code, out, error = finish("download", "--lm", XLM_R, "--model", "tiny", env=os.environ | {"ASRFIX_HOME": "here"})
+    assert code == 0, error
+    assert [len(line.split("\t")[1]) for line in out.splitlines()] == [40, 40]
+    Path("here").rename("there")
+    for path in Path("there").rglob("*"):
+        os.utime(path)  # as a copy leaves it
+    offline = {"ASRFIX_HOME": "there", "HF_HUB_OFFLINE": "1", "HF_HUB_CACHE": str(tmp_path / "none")}
+    write_wav("a.wav", spoken("手足の痙攣があります。"))
+    code, out, error = finish("transcribe", "a.wav", "--lm", XLM_R, "--model", "tiny", env=os.environ | offline)
+    shutil.rmtree("there")
+    assert code == 0 and "痙攣" in out and "Converting" not in error, error
