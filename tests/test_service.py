@@ -15,10 +15,11 @@ import openai
 import openpyxl
 import pytest
 from conftest import serving, start, wait_for
-from sounds import silence, spoken, track, write_wav
+from sounds import track, write_wav
 
 EXAMPLES = Path(__file__).parent.parent / "examples"
 SEIZURE = "手足の経連があります。"
+INFARCTION = "心筋梗塞の疑いがあります。"
 JSON = {"Content-Type": "application/json"}
 
 
@@ -38,7 +39,7 @@ def test_an_edit_points_into_the_text_as_it_was_sent(client):
 
 
 def test_context_is_the_lines_above(client, corrector):
-    earlier, text = ["息切れや動機はありますか。", "", "不整脈と言われました。"], "動機はたまにです。"
+    earlier, text = ["息切れや動機はありますか。", "", "不整脈と言われました。"], "ときどき動機がします。"
     alone, after = client.post(
         "/v1/correct/batch", json={"items": [{"text": text}, {"text": text, "context": earlier}]}
     ).json()["results"]
@@ -129,14 +130,14 @@ def test_another_site_can_neither_read_nor_change(client, headers):
 def test_the_openai_client_transcribes_and_no_upload_reaches_the_disk(client, monkeypatch):
     monkeypatch.setattr(tempfile.SpooledTemporaryFile, "rollover", None)
     path = write_wav(
-        Path("a.wav"), track(40, (1, "こんにちは、今日はいい天気ですね。"), (20, "手足の痙攣があります。"))
+        Path("a.wav"), track(40, (1, "こんにちは、今日はいい天気ですね。"), (20, INFARCTION))
     )
     api = openai.OpenAI(base_url=f"{client.address}/v1", api_key="unused", max_retries=0).audio.transcriptions
     verbose = api.create(
         file=path, model="whisper-1", response_format="verbose_json", timestamp_granularities=["word", "segment"]
     )
     [edit] = [edit for edit in verbose.edits if edit["action"] == "apply"]
-    assert "痙攣" in verbose.text and verbose.raw_text[edit["start"] : edit["end"]] == edit["heard"]
+    assert "心筋梗塞" in verbose.text and verbose.raw_text[edit["start"] : edit["end"]] == edit["heard"]
     assert (verbose.language, verbose.duration) == ("japanese", 40)
     assert verbose.segments[1].start == pytest.approx(20, abs=0.6) and verbose.segments[1].avg_logprob < 0
     assert "".join(word.word for word in verbose.words) == verbose.text
@@ -206,9 +207,6 @@ def test_the_command_asks_for_its_token_logs_no_text_and_finishes_what_is_in_fli
 
 
 def test_the_python_example_tells_the_speakers_apart():
-    line = "手足の痙攣があります。"
-    write_wav(
-        "call.wav", track(9, (0.5, "今日はどうされましたか。")), [*silence(4), *spoken(line), *silence(5)][: 9 * 16000]
-    )
+    write_wav("call.wav", track(9, (0.5, "今日はどうされましたか。")), track(9, (4, INFARCTION)))
     printed = subprocess.check_output([sys.executable, EXAMPLES / "call_pipeline.py", "call.wav", "tiny"]).decode()
-    assert re.search(r"(?s)オペレーター: 今日は.*相談者: .*痙攣", printed)
+    assert re.search(r"(?s)オペレーター: 今日は.*相談者: 心筋梗塞", printed)

@@ -104,7 +104,7 @@ def test_a_downloaded_home_works_elsewhere_with_no_hub(tmp_path):
     for path in Path("there").rglob("*"):
         os.utime(path)  # as a copy leaves it
     offline = {"ASRFIX_HOME": "there", "HF_HUB_OFFLINE": "1", "HF_HUB_CACHE": str(tmp_path / "none")}
-    write_wav("a.wav", spoken("手足の痙攣があります。"))
+    write_wav("a.wav", spoken("心筋梗塞の疑いがあります。"))
     code, out, error = finish("transcribe", "a.wav", "--lm", XLM_R, "--model", "tiny", env=os.environ | offline)
     shutil.rmtree("there")
-    assert code == 0 and "痙攣" in out and "Converting" not in error, error
+    assert code == 0 and "心筋梗塞" in out and "Converting" not in error, error

@@ -83,11 +83,11 @@ export function drawProgress(spots) {
   Object.assign($("bar"), { max: spots.length || 1, value: spots.length ? reviewed : 1 });
 }
 
-export function drawLesson(spot, isEditable) {
+export function drawLesson(spot, isEarlier, isEditable) {
   $("memory").hidden = !spot;
   if (!spot) return;
   const { heard, term } = spot.lesson;
-  const lesson = heard === term ? `「${heard}」を今後は書き換えない` : `今後も「${heard}」を「${term}」に直す`;
-  $("lesson").textContent = isEditable ? lesson : "辞書への登録は、サーバーの設定（--allow-edits）で無効になっています。";
+  const lesson = heard === term ? `「${heard}」は書き換えない` : `${heard} → ${term}`;
+  $("lesson").textContent = isEditable ? `${isEarlier ? "直前の判断: " : ""}${lesson}` : "辞書への登録は、サーバーの設定（--allow-edits）で無効になっています。";
   $("remember").disabled = !isEditable;
 }

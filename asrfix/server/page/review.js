@@ -61,7 +61,7 @@ function select(spot, ...changedLines) {
   $("lines").focus({ preventScroll: true });
   drawDetail(spot, settle);
   drawProgress(transcript.spots);
-  drawLesson(toRemember(), isEditable);
+  drawLesson(toRemember(), toRemember() !== spot, isEditable);
   $("accept").disabled = $("reject").disabled = !spot;
 }
 
