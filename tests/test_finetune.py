@@ -118,8 +118,10 @@ def test_synthetic_speech_varies_by_epoch_and_repeats_on_resuming(labels):
         "a,痛み,1,000です\nガ,二つ目,,\n".encode("cp932"),
         'file_name,speaker,text,note\ndata/a.wav,医師,"痛み,1,000です",x\nカ\u3099,患者,二つ目,\n'.encode(),
         "a\t痛み,1,000です\nガ\t二つ目\n".encode("utf-16"),
+        '録音の一覧\n,本文,ファイル名\n,"痛み,1,000です",a\n,二つ目,ガ\n'.encode(),
+        ",a,痛み,1,000です\n,ガ,二つ目\n".encode(),
     ],
-    ids=["plain", "Excel", "CP932, padded", "more columns", "tabs"],
+    ids=["plain", "Excel", "CP932, padded", "more columns", "tabs", "title, other order", "empty column"],
 )
 def test_metadata_as_people_save_it(table, labels):
     Path("data").mkdir()
@@ -136,7 +138,7 @@ def test_every_fault_is_named_before_training(run):
     write_wav(folder / "data/wordy.wav", silence(1))
     (folder / "data/torn.wav").write_bytes(b"RIFF")
     with (folder / "metadata.csv").open("a", encoding="utf-8") as table:
-        table.write(f"gone,はい\nlong,はい\nwordy,{'痙攣' * 100}\ntorn,はい\n0,いいえ\nbare\n")
+        table.write(f"gone,はい\nlong,はい\nwordy,{'痙攣' * 150}\ntorn,はい\n0,いいえ\nbare\n")
     result = run("finetune", folder, "-o", "out", "--model", "tiny")
     for fault in (":6: ", "gone.wav is missing", "long.wav lasts over 30 s", "over 448", "torn.wav is", "another text"):
         assert fault in result.log

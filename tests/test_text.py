@@ -66,6 +66,11 @@ def test_short_japanese_files_decode(encoding):
         assert decode(data, "a").text == data.decode(encoding)
 
 
+def test_utf_8_that_is_cut_off_is_not_taken_for_cp932():
+    with pytest.raises(AsrfixError, match="cut off"):
+        decode("花竹 花竹\n経連".encode()[:-1], "a")
+
+
 def test_splices_leave_windows_own_cp932_bytes():
     data = b"\xfb\xfc" + "橋 経連".encode("cp932")
     assert decode(data, "a").spliced([Splice(3, 5, "痙攣")]) == b"\xfb\xfc" + "橋 痙攣".encode("cp932")

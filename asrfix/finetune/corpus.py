@@ -19,6 +19,8 @@ from asrfix.text.tables import Row, read_sheets, tidy, visible, whole_kana
 from asrfix.transcripts.formats import files_in
 
 MOST_LABEL_TOKENS = 448
+_HEADER_WITHIN_ROWS = 10
+_NAME_HEADERS = {"name", "file", "file_name", "filename", "path", "audio", "ファイル", "ファイル名"}
 _TEXT_HEADERS = {"text", "sentence", "transcript", "transcription", "テキスト", "本文", "文", "書き起こし"}
 _KANA_PER_S = 6.5  # at a slow voice's pace, with its pauses
 _MOST_SPOKEN_KANA = 170
@@ -87,13 +89,16 @@ def read_recordings(folder: Path, count_tokens: CountTokens) -> list[Sample]:
 
 
 def _without_header(rows: list[Row]) -> list[Row]:
-    """Under a header with further columns, such as a speaker, only the text's own column is text."""
-    header = [tidy(cell).lower() for cell in rows[0].cells] if rows else []
-    column = next((i for i, name in enumerate(header) if i and name in _TEXT_HEADERS), None)
-    if column is None:
-        return rows
-    end = column + 1 if any(header[column + 1 :]) else None
-    return [Row(line, [cells[0], *cells[column:end]]) for line, cells in rows[1:]]
+    """Each row as a name and its text. A header may follow a title, and may name further columns, such as a speaker."""
+    for at, row in enumerate(rows[:_HEADER_WITHIN_ROWS]):
+        header = [tidy(cell).lower() for cell in row.cells]
+        name = next((i for i, cell in enumerate(header) if cell in _NAME_HEADERS), None)
+        text = next((i for i, cell in enumerate(header) if cell in _TEXT_HEADERS), None)
+        if text is not None and (name is not None or (text and not at)):
+            end = text + 1 if any(header[text + 1 :]) else None
+            return [Row(line, ["".join(cells[name:][:1]), *cells[text:end]]) for line, cells in rows[at + 1 :]]
+    empty = min((next(i for i, cell in enumerate(row.cells) if cell.strip()) for row in rows), default=0)
+    return [Row(line, cells[empty:]) for line, cells in rows]
 
 
 def _only(paths: list[Path], wanted: Path) -> Path:

@@ -90,9 +90,12 @@ def decode(data: bytes, name: str) -> TextFile:
     # UTF-8 goes first. Its bytes are often valid CP932 too, and a statistical guess misreads short files.
     bom = next((bom for bom in BOMS if data.startswith(bom)), b"")
     for encoding in [BOMS[bom]] if bom else _ENCODINGS:
-        with contextlib.suppress(UnicodeDecodeError):
+        try:
             if not NOT_TEXT.search(text := data[len(bom) :].decode(encoding)):
                 return TextFile(name, data, text, encoding, bom)
+        except UnicodeDecodeError as error:
+            if error.reason == "unexpected end of data" and not data[: error.start].isascii():
+                raise AsrfixError(f"{name} is cut off in the middle of a character. Save or copy it again.") from error
     raise AsrfixError(f"{name} is not text in UTF-8, CP932 or UTF-16, or holds control characters. Save it as UTF-8.")
 
 
