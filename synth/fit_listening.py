@@ -39,10 +39,11 @@ AGAINST = "heard_likelihood unprompted unprompted_worst rival same_term cost is_
 DIRECTIONS = dict.fromkeys(FOR.split(), 1) | dict.fromkeys(AGAINST.split(), -1)
 # Small trees, since one synthetic voice has to stand for all speakers.
 SHAPE = Shape(listening.NAMES, rounds=200, leaves=6, learning_rate=0.06, directions=DIRECTIONS)
+EVERYDAY_WEIGHT = 10  # a term written into everyday speech is the worst of errors
 HIDDEN_SHARE = 0.15
 MOST_ERROR_RATE = 0.75
 LEAST_PRECISION = 0.93
-THRESHOLDS = [n / 100 for n in range(60, 100, 5)]
+THRESHOLDS = [n / 100 for n in range(50, 100, 5)]
 
 
 @dataclass
@@ -84,10 +85,12 @@ def fitted(passages: list[Passage]) -> tuple[Trees, dict[Contender, float]]:
     """The trees, and each contender's probability from trees that never saw its passage."""
     scored = [contender for passage in passages for contender in passage.scored]
     labels = np.array([passage.labels[c] for passage in passages for c in passage.scored], np.float32)
-    folds = np.repeat(np.arange(len(passages)) % FOLDS, [len(passage.scored) for passage in passages])
+    sizes = [len(passage.scored) for passage in passages]
+    folds = np.repeat(np.arange(len(passages)) % FOLDS, sizes)
+    weights = np.repeat([EVERYDAY_WEIGHT if passage.is_everyday else 1.0 for passage in passages], sizes)
     start = odds(np.array([contender.probability for contender in scored])).astype(np.float32)
     rows = np.concatenate([passage.evidence for passage in passages])
-    trees, shift = cross_fit(SHAPE, rows, labels, np.ones(len(rows)), folds, start)
+    trees, shift = cross_fit(SHAPE, rows, labels, weights, folds, start)
     return trees, dict(zip(scored, chance(start + shift).tolist(), strict=True))
 
 
@@ -101,7 +104,7 @@ def tallies(
             own.probability = probabilities.get(original, original.probability)
         labels = {contender.hopeful: label for contender, label in passage.labels.items()}
         weigh(worth_weighing(field), corrector.lm, corrector.policy.top_k)
-        confidences = corrector.calibration.confidences(field)
+        confidences = corrector.calibration.confidences(field, listening.LM_WEIGHT)
         for threshold, count in counts.items():
             verdicts = decide(passage.setting, field, confidences, Policy(threshold, corrector.policy.top_k))
             applied = [labels[verdict.hopeful] for verdict in verdicts if verdict.action == "apply"]

@@ -1,5 +1,7 @@
 import json
 import shutil
+import subprocess
+import sys
 
 import pytest
 from conftest import MULTILINGUAL_BERT, XLM_R
@@ -113,3 +115,15 @@ def test_a_damaged_calibration_is_named(lm, tmp_path, monkeypatch):
 def test_long_pairs_are_cut_where_both_sides_agree():
     examples = own_examples([("手足の経連があります。" * 30, "手足の痙攣があります。" * 30)])
     assert len(examples) > 2 and all(e.heard[0].replace("経連", "痙攣") == e.reference[0] for e in examples)
+
+
+def test_loading_leaves_torch_its_threads(lm):
+    program = f"""
+import torch
+from asrfix.correct.lm import MaskedLM
+torch.set_num_threads(2)
+torch.get_num_threads()
+MaskedLM({lm.name!r}, "cpu")
+assert torch.get_num_threads() == 2
+"""
+    subprocess.run([sys.executable, "-c", program], check=True)

@@ -10,6 +10,9 @@ from conftest import finish, start
 from sounds import pcm, silence, spoken, track, write_wav
 
 from asrfix import AsrfixError, Edit, Result, Segment, Transcriber
+from asrfix.correct.context import Setting
+from asrfix.correct.decision import Policy, decide
+from asrfix.correct.lm import Naturalness
 from asrfix.speech.engines import Word
 from asrfix.transcribe.segments import cues_of
 from asrfix.transcribe.writers import written
@@ -71,6 +74,15 @@ def test_guards_bind_with_the_audio_too(small, corrector, tmp_path):
     assert all(edit.heard in again.text for edit in segment.result.applied)
 
 
+def test_the_audios_lower_threshold_does_not_loosen_an_entry_for_an_everyday_word(corrector_with):
+    corrector = corrector_with("動機 動悸\n")
+    setting = Setting(corrector.scan("動機があります。"))
+    [contender] = [c for c in corrector.contenders(setting) if c.hopeful.candidate.by_hand]
+    contender.as_heard, contender.as_term = Naturalness((-5.0,), (99,), ()), Naturalness((-4.5,), (99,), ())
+    policy = Policy(0.5, 10, text_threshold=0.8)
+    assert [decide(setting, [contender], [heard], policy)[0].action for heard in (0.1, 0.6)] == ["suggest", "apply"]
+
+
 @pytest.mark.parametrize("engine", ["faster-whisper", "openai-whisper"])
 def test_a_whisper_with_no_fit_is_corrected_by_its_text(engine, corrector):
     tiny = Transcriber.load("tiny", engine=engine, corrector=corrector)
@@ -98,7 +110,7 @@ def test_a_corrupt_file_is_reported_and_the_others_go_on(transcribe):
     Path("calls/bad.mp3").write_bytes(b"\0" * 999)
     result = transcribe("calls", "-o", "out", *TINY)
     assert result.exit_code == 1 and "bad.mp3 is damaged" in result.log
-    assert "天気" in Path("out/day/good.txt").read_text("utf-8")
+    assert "今日は" in Path("out/day/good.txt").read_text("utf-8")
     assert Path("out/quiet.txt").read_bytes() == b"" and not Path("out/bad.txt").exists()
 
 
@@ -135,7 +147,7 @@ def test_live_input_is_answered_as_it_comes_and_ends_at_ctrl_c():
     with start("transcribe", "-", *TINY, "--no-correct", "--format", "jsonl") as process:
         process.stdin.write(pcm(track(7, (0.5, GREETING), (4.8, GREETING))))
         process.stdin.flush()
-        assert "天気" in json.loads(process.stdout.readline())["text"]
+        assert "今日は" in json.loads(process.stdout.readline())["text"]
         process.send_signal(signal.SIGINT)
         rest, _ = process.communicate(timeout=120)
     assert process.returncode == 0 and json.loads(rest)["start"] == pytest.approx(4.6, abs=0.5)

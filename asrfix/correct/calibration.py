@@ -31,11 +31,11 @@ class Calibration:
     is_safe: bool  # False if no threshold met the limits on harm
     held_out: Mapping[str, float]  # what the threshold gave on examples that were not fitted on
 
-    def confidences(self, contenders: Sequence[Contender]) -> list[float]:
+    def confidences(self, contenders: Sequence[Contender], lm_weight: float = 1.0) -> list[float]:
         confidences = np.array([contender.probability for contender in contenders])
         weighed = [i for i, contender in enumerate(contenders) if contender.as_term]
         shift = self.likelihood.log_odds(lm_evidence([contenders[i] for i in weighed]))
-        confidences[weighed] = chance(odds(confidences[weighed]) + shift)
+        confidences[weighed] = chance(odds(confidences[weighed]) + lm_weight * shift)
         return confidences.tolist()
 
     def save(self, path: Path) -> None:

@@ -20,7 +20,7 @@ from asrfix.correct.decision import DEFAULT_TOP_K, Policy, Verdict, decide
 from asrfix.correct.evidence import local_evidence
 from asrfix.correct.examples import right_text, shipped_examples
 from asrfix.correct.flow import LINES_PER_BATCH, Flow
-from asrfix.correct.listening import Sound
+from asrfix.correct.listening import LM_WEIGHT, Sound
 from asrfix.correct.lm import MaskedLM
 from asrfix.correct.scan import Scan, screened
 from asrfix.correct.trees import chance
@@ -144,11 +144,12 @@ class Corrector:
         if sound:
             sound.reconsider(fields, [setting.scan.sentence.text for setting in settings])
             if not self._is_threshold_given:
-                policy = dataclasses.replace(policy, threshold=sound.fit.threshold)
+                policy = dataclasses.replace(policy, threshold=sound.fit.threshold, text_threshold=policy.threshold)
         weigh([contender for field in fields for contender in worth_weighing(field)], self.lm, self.policy.top_k)
         edits = []
         for setting, field in zip(settings, fields, strict=True):
-            verdicts = decide(setting, field, self.calibration.confidences(field), policy)
+            confidences = self.calibration.confidences(field, LM_WEIGHT if sound else 1.0)
+            verdicts = decide(setting, field, confidences, policy)
             edits.append([self._edit(verdict, setting) for verdict in verdicts])
         return edits
 

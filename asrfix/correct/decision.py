@@ -25,6 +25,7 @@ class Policy:
     threshold: float
     top_k: int
     only_suggests_because: str = ""
+    text_threshold: float = 0.0  # where the audio lowers the threshold, for a confidence that it had no part in
 
 
 @dataclass(eq=False)
@@ -90,15 +91,18 @@ def _alone(contender: Contender, confidence: float, policy: Policy) -> Verdict:
     confidence = float(chance(odds(confidence) + settled))
     if contender.as_term and contender.likelihood_gain < -_RARE_SPELLING_ALLOWANCE and is_ordinary(candidate.heard):
         confidence = min(confidence, _LEAST_SUGGESTED)
+    threshold = policy.threshold
     if candidate.by_hand:
+        if confidence < threshold:
+            threshold = max(threshold, policy.text_threshold)
         confidence = _hand_written_confidence(contender, confidence, settled)
     if confidence < min(_LEAST_SUGGESTED, policy.threshold):
         likelier = contender.as_term is not None and contender.likelihood_gain < 0
         return verdict("keep", f"{candidate.heard} is the likelier reading here" if likelier else "it is unlikely here")
     if hopeful.objection:
         return verdict("suggest", hopeful.objection.reason)
-    if confidence < policy.threshold:
-        return verdict("suggest", f"below the threshold of {policy.threshold:.2f}")
+    if confidence < threshold:
+        return verdict("suggest", f"below the threshold of {threshold:.2f}")
     kind = "a hand-written entry" if candidate.by_hand else "a mined entry" if candidate.entry else "the sound"
     return verdict("apply", f"{kind} and the context agree")
 

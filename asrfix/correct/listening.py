@@ -20,6 +20,8 @@ if TYPE_CHECKING:
     from asrfix.speech.decoder import Decoder
 
 FITS = Path(__file__).parent / "data/listening"
+# Whisper's decoder is a language model too, so in full the masked one's likelihoods would count twice.
+LM_WEIGHT = 0.5
 _LEAST_HEARD = 0.004
 _MOST_HEARD = 36  # of one clip, which bounds the cost
 _FOLLOWING_CHARS = 3  # a term that is too short or too long for the sound shows in what follows it

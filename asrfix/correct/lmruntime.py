@@ -95,10 +95,11 @@ class Int8Runtime:
         import ctranslate2
 
         self._workers = min(4, threads or os.cpu_count() or 1)
-        self._encoder = ctranslate2.Encoder(
-            str(folder), compute_type="int8", inter_threads=self._workers, intra_threads=1
-        )
         self._pool = ThreadPoolExecutor(self._workers)
+        # Loading sets OpenMP to one core for the thread that does it, which would slow torch in the caller's thread.
+        self._encoder = self._pool.submit(
+            ctranslate2.Encoder, str(folder), compute_type="int8", inter_threads=self._workers, intra_threads=1
+        ).result()
         self._head = dict(np.load(folder / "head.npz"))
 
     def _hidden(self, rows: list[tuple[int, ...]]) -> dict[tuple[int, ...], Floats]:
