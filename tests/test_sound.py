@@ -9,6 +9,7 @@ import pytest
 from sounds import pcm, silence, spoken, track, write_encoded, write_wav
 
 from asrfix import AsrfixError
+from asrfix.speech.audio import telephone
 from asrfix.speech.clips import clips_of
 from asrfix.speech.loops import without_loops
 from asrfix.speech.sources import file_blocks, microphone_blocks, pcm_blocks, piped_blocks
@@ -60,6 +61,19 @@ def test_silence_noise_and_tones_give_no_clip():
     noise = np.random.default_rng(0).normal(0, 0.05, 80_000)
     tone = 0.3 * np.sin(np.arange(80_000) * 2 * np.pi * 400 / 16000)
     assert spans([np.concatenate([silence(40), noise, tone], dtype=np.float32)[None]]) == []
+
+
+def test_a_short_answer_by_telephone_is_speech():
+    assert len(spans([telephone(track(4, (1, "はい。")))[None]])) == 1
+
+
+@pytest.mark.parametrize("second_opinion", [[], [(3, 4)], [(0, 1), (6, 8)], [(9.5, 10)]])
+def test_speech_stays_speech_when_the_detector_changes_its_mind(second_opinion, monkeypatch):
+    opinions = iter([[(2, 12)], second_opinion])
+    found = lambda *_: [{"start": int(16000 * a), "end": 16000 * b} for a, b in next(opinions)]  # noqa: E731
+    monkeypatch.setattr("asrfix.speech.clips.get_speech_timestamps", found)
+    clips = spans([silence(12)[None]])
+    assert all(any(start <= at + 0.5 <= end for _, start, end in clips) for at in range(2, 11))
 
 
 def test_sides_of_a_call_come_in_time_order_across_blocks():

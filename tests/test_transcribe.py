@@ -13,6 +13,7 @@ from asrfix import AsrfixError, Edit, Result, Segment, Transcriber
 from asrfix.correct.context import Setting
 from asrfix.correct.decision import Policy, decide
 from asrfix.correct.lm import Naturalness
+from asrfix.speech.audio import telephone
 from asrfix.speech.engines import Word
 from asrfix.transcribe.segments import cues_of
 from asrfix.transcribe.writers import written
@@ -101,6 +102,16 @@ def test_another_language_is_passed_on(corrector, monkeypatch):
     assert segments and all(segment.language == "zh" and not segment.edits for segment in segments)
     with pytest.raises(AsrfixError, match="language"):
         tiny.transcribe("a.wav", language="japanese")
+
+
+def test_hold_music_and_hum_give_no_text():
+    times = np.arange(160_000) / 16000
+    notes = 220 * 2 ** (np.random.default_rng(0).choice([0, 2, 4, 7, 9, 12], 25) / 12)
+    phase = 2 * np.pi * np.cumsum(np.repeat(notes, 6400)) / 16000
+    music = 0.15 * np.exp(-5 * (times % 0.4)) * sum(np.sin(k * phase) / k for k in range(1, 6))
+    hum = telephone(0.1 * np.sign(np.sin(2 * np.pi * 50 * times), dtype=np.float32))
+    tiny = Transcriber.load("tiny", correct=False)
+    assert [s.text for sound in (music, hum) for s in tiny.transcribe(write_wav("a.wav", sound))] == []
 
 
 def test_a_corrupt_file_is_reported_and_the_others_go_on(transcribe):

@@ -14,6 +14,7 @@ from asrfix.speech.loops import without_loops
 
 # Whisper's own test for a window with no speech.
 _NO_SPEECH, _UNSURE_LOG_PROBABILITY = 0.6, -1.0
+_SURELY_NO_SPEECH = 0.8
 _SURE_OF_LANGUAGE = 0.5
 _SHORTEST_HALVED_S = 4
 _FRAME_SAMPLES = SAMPLE_RATE_HZ // 5
@@ -36,6 +37,9 @@ def hear(clip: Clip, engine: Engine, language: str, beam_size: int, usual_langua
         spoken = likeliest if probability >= _SURE_OF_LANGUAGE else usual_language
     [decoded] = engine.decode(encoded, spoken, beam_size)
     text = _one_line(decoded.text).strip()
+    # On hold music Whisper writes a stock phrase, and is sure of its wording.
+    if decoded.no_speech_probability > _SURELY_NO_SPEECH and not clip.has_clear_speech():
+        return
     is_cut_short = without_loops(text) != text or len(decoded.tokens) >= MOST_TOKENS - 4
     if is_cut_short and clip.end_s - clip.start_s >= _SHORTEST_HALVED_S:
         for half in _halves(clip):
