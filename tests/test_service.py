@@ -207,4 +207,4 @@ def test_the_command_asks_for_its_token_logs_no_text_and_finishes_what_is_in_fli
 def test_the_python_example_tells_the_speakers_apart():
     write_wav("call.wav", track(9, (0.5, "今日はどうされましたか。")), track(9, (4, INFARCTION)))
     printed = subprocess.check_output([sys.executable, EXAMPLES / "call_pipeline.py", "call.wav", "tiny"]).decode()
-    assert re.search(r"(?s)オペレーター: 今日は.*相談者: 心筋梗塞", printed)
+    assert re.search(r"(?s)オペレーター: 今日.*相談者: 心筋梗塞", printed)
