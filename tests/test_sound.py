@@ -12,7 +12,7 @@ from asrfix import AsrfixError
 from asrfix.speech.audio import telephone
 from asrfix.speech.clips import clips_of
 from asrfix.speech.loops import without_loops
-from asrfix.speech.sources import file_blocks, microphone_blocks, pcm_blocks, piped_blocks
+from asrfix.speech.sources import file_blocks, microphone_blocks, pcm_blocks, piped_blocks, until
 
 GREETING = "今日はとてもいい天気ですね。"
 
@@ -104,6 +104,13 @@ def test_live_sound_gives_an_utterance_before_the_stream_ends():
 
     clip = next(clips_of(pcm_blocks(chunks(), 16000)))
     assert fed[-1] < clip.end_s + 1.5
+
+
+def test_a_stop_keeps_what_waits_in_the_pipe_and_no_more():
+    stop = threading.Event()
+    stop.set()
+    stream = io.BytesIO(pcm(track(30, (1, GREETING), (20, GREETING))))
+    assert_greeting_at(spans(until(stop, piped_blocks(stream, 16000))), (0, 1))
 
 
 def test_a_pipe_takes_bare_samples_or_a_wav():

@@ -6,7 +6,6 @@ import signal
 import sys
 import threading
 from collections.abc import Iterable, Iterator
-from itertools import takewhile
 from pathlib import Path
 from typing import TYPE_CHECKING
 
@@ -101,7 +100,7 @@ def transcribe(
 @contextlib.contextmanager
 def _sound_of(job: "Job", mic: bool, rate_hz: int, split: bool) -> Iterator["Blocks"]:
     from asrfix.cli.plan import STANDARD
-    from asrfix.speech.sources import file_blocks, microphone_blocks, piped_blocks
+    from asrfix.speech.sources import file_blocks, microphone_blocks, piped_blocks, until
 
     if job.source != STANDARD:
         yield file_blocks(job.source, split=split)
@@ -119,7 +118,7 @@ def _sound_of(job: "Job", mic: bool, rate_hz: int, split: bool) -> Iterator["Blo
         if mic:
             yield microphone_blocks(stop, split=split)
         else:
-            yield takewhile(lambda _: not stop.is_set(), piped_blocks(sys.stdin.buffer, rate_hz, split=split))
+            yield until(stop, piped_blocks(sys.stdin.buffer, rate_hz, split=split))
     finally:
         signal.signal(signal.SIGINT, usual)
 

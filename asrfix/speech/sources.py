@@ -5,6 +5,7 @@ import io
 import queue
 import threading
 from collections.abc import Iterable, Iterator
+from itertools import islice
 from pathlib import Path
 from typing import Any, BinaryIO
 
@@ -27,6 +28,7 @@ EXTENSIONS = {
 }
 _FILE_BLOCK_SAMPLES = 30 * SAMPLE_RATE_HZ
 _LIVE_BLOCKS_PER_S = 4
+_PIPE_HOLDS_S = 5  # its 64 KB and the reader's buffer, at 8 kHz
 _LEAST_GAP_S = 0.5  # a smaller step in a file's clock is jitter
 
 
@@ -107,6 +109,15 @@ def piped_blocks(stream: BinaryIO, rate_hz: int, *, split: bool = False) -> Bloc
     channels = 1 + split
     size = 2 * channels * (rate_hz // _LIVE_BLOCKS_PER_S)
     return pcm_blocks(iter(lambda: buffered.read(size), b""), rate_hz, channels)
+
+
+def until(stop: threading.Event, blocks: Blocks) -> Blocks:
+    """Piped sound up to the stop, with what was then still waiting in the pipe."""
+    for block in blocks:
+        yield block
+        if stop.is_set():
+            break
+    yield from islice(blocks, _PIPE_HOLDS_S * _LIVE_BLOCKS_PER_S)
 
 
 def pcm_blocks(chunks: Iterable[bytes], rate_hz: int, channels: int = 1) -> Blocks:
