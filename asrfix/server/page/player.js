@@ -10,12 +10,17 @@ export const hasRecording = () => !player.hidden;
 export function openRecording(file) {
   URL.revokeObjectURL(player.src);
   player.hidden = !file;
+  player.onloadedmetadata = null;
   player.pause();
   if (file) player.src = URL.createObjectURL(file);
   $("open-audio").textContent = file ? `録音: ${file.name}` : "録音を開く";
 }
 
 export function playCue(start, end) {
+  if (player.readyState === player.HAVE_NOTHING) {
+    player.onloadedmetadata = () => playCue(start, end); // it cannot seek before then
+    return;
+  }
   stopAt = end ?? Infinity;
   player.currentTime = Math.max(0, start - LEAD_IN_S);
   player.play().catch(() => {}); // a pause interrupts it, and a bad file raises its own event
