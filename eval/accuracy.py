@@ -19,8 +19,8 @@ from asrfix.correct.lm import MaskedLM
 from asrfix.correct.scan import without_overlaps
 from asrfix.dictionary.bundled import bundled_entries, bundled_terms
 from asrfix.dictionary.lexicon import Lexicon, Source, load_lexicon
-from asrfix.text.files import Splice, spliced
 from asrfix.text.kana import fold
+from asrfix.text.splices import Splice, spliced
 
 SCORES = ("term_errors_fixed", "term_precision", "cer_after", "lines_worse")
 HEADER = ("Fixed %", "Precision %", "CER", "Lines worse")

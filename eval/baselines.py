@@ -7,7 +7,7 @@ from asrfix.correct.decision import DEFAULT_TOP_K
 from asrfix.correct.lm import MaskedLM, Slot
 from asrfix.dictionary.entries import Entry
 from asrfix.dictionary.lexicon import Lexicon, Source
-from asrfix.text.files import Splice, spliced
+from asrfix.text.splices import Splice, spliced
 
 Method = Callable[[Sequence[str]], list[str]]
 

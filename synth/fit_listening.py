@@ -28,7 +28,7 @@ from asrfix.correct.trees import Shape, Trees, chance, odds
 from asrfix.correct.weighing import Contender, weigh, worth_weighing
 from asrfix.dictionary.bundled import bundled_entries, bundled_terms
 from asrfix.dictionary.lexicon import Lexicon, Source
-from asrfix.hub import weights_fingerprint
+from asrfix.models.hub import weights_fingerprint
 from asrfix.speech.checkpoints import whisper_folder
 from asrfix.speech.decoder import Decoder
 from asrfix.text.kana import fold, spoken_part

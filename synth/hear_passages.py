@@ -12,9 +12,9 @@ import numpy as np
 from tqdm import tqdm
 
 from asrfix.finetune.synthesis import speak, through_channel
+from asrfix.io.writing import replacing
 from asrfix.speech.engines import FasterWhisper
 from asrfix.speech.voices import OpenJTalk
-from asrfix.text.files import replacing
 
 CLIPS_PER_BATCH = 8
 WORKERS = 2

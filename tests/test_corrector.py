@@ -8,7 +8,7 @@ from hypothesis import strategies as st
 
 from asrfix import AsrfixError, Corrector
 from asrfix.correct.examples import shipped_examples
-from asrfix.text.files import MAX_LINE_CHARS
+from asrfix.io.files import MAX_LINE_CHARS
 
 TRAPS = "経連 痙攣\n動機 動悸\n政権 生検\n感想 乾燥\nアムロジ アムロジピン\n"
 HEARD = [line for example in shipped_examples() for line in example.heard][::20]

@@ -7,10 +7,12 @@ from hypothesis import strategies as st
 
 from asrfix import AsrfixError
 from asrfix.correct.examples import shipped_examples
-from asrfix.text.files import Splice, decode, lines_of, replacing, write_atomically
+from asrfix.io.files import decode
+from asrfix.io.writing import replacing, write_atomically
 from asrfix.text.pieces import MAX_PIECE_CHARS, pieces_of
 from asrfix.text.readings import guess_reading, nearest_sounds
 from asrfix.text.sounds import loosely, sounds
+from asrfix.text.splices import Splice, lines_of
 from asrfix.text.words import split_words
 
 

@@ -15,7 +15,7 @@ from asrfix.cli.outputs import output_of
 from asrfix.cli.plan import STANDARD, Job
 from asrfix.cli.reportfile import ReportFile
 from asrfix.errors import AsrfixError, in_file
-from asrfix.text.files import explained
+from asrfix.io.files import explained
 from asrfix.transcripts.formats import STREAMED, read_parts
 from asrfix.transcripts.parts import Corrected, Part, Selection
 from asrfix.transcripts.report import records_of, report_lines

@@ -20,7 +20,7 @@ from asrfix.correct.lm import MaskedLM
 from asrfix.correct.transcript import correct_parts
 from asrfix.dictionary.lexicon import Lexicon
 from asrfix.errors import AsrfixError
-from asrfix.text.files import read_bytes
+from asrfix.io.files import read_bytes
 from asrfix.transcripts.formats import read_parts
 from asrfix.transcripts.parts import Corrected, Selection
 

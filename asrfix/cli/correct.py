@@ -91,7 +91,8 @@ def correct(
 @text_column
 def restore(corrected: Path, report: Path, output: Path, name: str | None, column: str) -> None:
     """Rebuild an original from its corrected file and the report."""
-    from asrfix.text.files import read_bytes, replacing
+    from asrfix.io.files import read_bytes
+    from asrfix.io.writing import replacing
     from asrfix.transcripts.parts import Selection
     from asrfix.transcripts.report import read_report, restored
 

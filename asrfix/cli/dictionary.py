@@ -27,7 +27,7 @@ def dictionary() -> None:
 def import_list(source: Path, output: Path | None, columns: tuple[str, ...]) -> None:
     """Turn a spreadsheet, an IME or AmiVoice export, or a drug formulary into a term list."""
     from asrfix.dictionary.termlist import format_terms, read_terms
-    from asrfix.text.files import write_atomically
+    from asrfix.io.writing import write_atomically
 
     terms = read_terms(source, columns)
     if output is None:
@@ -76,7 +76,7 @@ def check(paths: tuple[Path, ...], path: Path | None, lists: tuple[Path, ...]) -
     from asrfix.dictionary.dictfile import parse_dictionary
     from asrfix.dictionary.review import check_dictionary
     from asrfix.dictionary.termlist import read_terms
-    from asrfix.text.files import read_text
+    from asrfix.io.files import read_text
 
     terms = [term for each in lists for term in read_terms(each)]
     dictionaries = [

@@ -13,7 +13,8 @@ import click
 
 from asrfix.cli.plan import STANDARD, Job
 from asrfix.errors import AsrfixError
-from asrfix.text.files import explained, replacing
+from asrfix.io.files import explained
+from asrfix.io.writing import replacing
 
 Write = Callable[[bytes, str | None], None]  # takes the bytes and their encoding
 

@@ -7,7 +7,8 @@ from pathlib import Path
 from typing import BinaryIO
 
 from asrfix.cli.outputs import back_up
-from asrfix.text.files import explained, replacing
+from asrfix.io.files import explained
+from asrfix.io.writing import replacing
 from asrfix.transcripts.report import report_header
 
 

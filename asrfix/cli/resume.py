@@ -7,7 +7,8 @@ from pathlib import Path
 
 from asrfix.cli.batch import Batch
 from asrfix.cli.plan import STANDARD, Job
-from asrfix.text.files import explained, read_bytes, write_atomically
+from asrfix.io.files import explained, read_bytes
+from asrfix.io.writing import write_atomically
 from asrfix.transcripts.parts import Corrected
 
 JOURNAL_NAME = ".asrfix-done"

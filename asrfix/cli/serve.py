@@ -90,7 +90,7 @@ def download(lm: str | None, device: str, models: tuple[str, ...], engine: str, 
     """Fetch, pin, convert and calibrate the models, so that later runs need no network."""
     from asrfix.correct.corrector import calibration_for
     from asrfix.correct.lm import MaskedLM, default_lm
-    from asrfix.hub import home, pin
+    from asrfix.models.hub import home, pin
     from asrfix.speech.checkpoints import hub_name
     from asrfix.speech.engines import load_engine
 

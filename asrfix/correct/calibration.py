@@ -13,8 +13,9 @@ from asrfix.correct import context, evidence, weighing
 from asrfix.correct.trees import Trees, chance, odds
 from asrfix.correct.weighing import Contender, lm_evidence
 from asrfix.errors import AsrfixError
-from asrfix.hub import home
-from asrfix.text.files import read_bytes, write_atomically
+from asrfix.io.files import read_bytes
+from asrfix.io.writing import write_atomically
+from asrfix.models.hub import home
 
 FORMAT_VERSION = 1
 SHIPPED = Path(__file__).parent / "data/calibrations"

@@ -28,7 +28,7 @@ from asrfix.correct.weighing import Contender, contenders_of, weigh, worth_weigh
 from asrfix.dictionary.lexicon import Lexicon, load_lexicon
 from asrfix.errors import AsrfixError
 from asrfix.text.edits import Edit, Result, in_order
-from asrfix.text.files import line_spans
+from asrfix.text.splices import line_spans
 
 log = logging.getLogger(__name__)
 

@@ -9,8 +9,8 @@ from itertools import islice
 from asrfix.correct.context import SENTENCES_AFTER, SENTENCES_BEFORE, Setting, settings_of
 from asrfix.correct.scan import Scan
 from asrfix.errors import AsrfixError
+from asrfix.io.files import MAX_LINE_CHARS
 from asrfix.text.edits import Edit, Result, in_order
-from asrfix.text.files import MAX_LINE_CHARS
 from asrfix.text.pieces import Piece, pieces_of
 
 LINES_PER_BATCH = 64

@@ -12,8 +12,9 @@ import numpy as np
 from asrfix.correct.lmfiles import CONVERTIBLE, converted
 from asrfix.correct.lmruntime import Int8Runtime, Question, Runtime, Tokens, TorchRuntime
 from asrfix.errors import AsrfixError, ModelUnavailableError
-from asrfix.hub import chosen_device, home, model_folder, weights_fingerprint
-from asrfix.text.files import write_atomically
+from asrfix.io.writing import write_atomically
+from asrfix.models.devices import chosen_device
+from asrfix.models.hub import home, model_folder, weights_fingerprint
 
 log = logging.getLogger(__name__)
 

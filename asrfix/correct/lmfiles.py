@@ -8,7 +8,7 @@ from typing import Any
 import numpy as np
 import regex
 
-from asrfix.hub import home, made_once
+from asrfix.models.hub import home, made_once
 
 log = logging.getLogger(__name__)
 

@@ -11,7 +11,7 @@ from numpy.typing import NDArray
 from asrfix.correct.candidates import SAME_SOUND, Candidate, Finder, Found, Sentence
 from asrfix.correct.evidence import Table, specialist_share
 from asrfix.correct.guards import Objection, names_in, objection
-from asrfix.text.files import Splice, spliced
+from asrfix.text.splices import Splice, spliced
 from asrfix.text.vocabulary import is_ordinary
 
 _LEAST_PROMISE = 0.02

@@ -5,7 +5,7 @@ from pathlib import Path
 
 from asrfix.dictionary.dictfile import parse_dictionary
 from asrfix.dictionary.entries import Entry, Term
-from asrfix.text.files import TextFile
+from asrfix.io.files import TextFile
 
 NAME = "medical"
 _PACKAGE = Path(__file__).parents[1]

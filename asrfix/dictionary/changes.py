@@ -10,7 +10,9 @@ from asrfix.dictionary.dictfile import HEADER, format_entry, line_number, parse_
 from asrfix.dictionary.entries import Entry
 from asrfix.dictionary.store import beside, cannot_hold, locked
 from asrfix.errors import AsrfixError
-from asrfix.text.files import Splice, TextFile, line_spans, lines_of, read_text, write_atomically
+from asrfix.io.files import TextFile, read_text
+from asrfix.io.writing import write_atomically
+from asrfix.text.splices import Splice, line_spans, lines_of
 
 FORMAT_VERSION = 1
 

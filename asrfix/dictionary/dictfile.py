@@ -8,8 +8,9 @@ import regex
 
 from asrfix.dictionary.entries import Entry, fault_in_term, parse_reading
 from asrfix.errors import AsrfixError
-from asrfix.text.files import TextFile, line_spans, read_text
-from asrfix.text.tables import tidy, visible, whole_kana
+from asrfix.io.files import TextFile, read_text
+from asrfix.io.tables import tidy, visible, whole_kana
+from asrfix.text.splices import line_spans
 
 FORMAT_VERSION = 1
 BLOCK_BEGIN = f"# BEGIN asrfix build-dict (format {FORMAT_VERSION}). Write your own lines outside this block."

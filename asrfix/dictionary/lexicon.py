@@ -15,7 +15,7 @@ from asrfix.dictionary.dictfile import read_dictionary
 from asrfix.dictionary.entries import Entry, Term
 from asrfix.dictionary.termlist import read_terms
 from asrfix.errors import AsrfixError
-from asrfix.text.files import read_bytes
+from asrfix.io.files import read_bytes
 from asrfix.text.kana import KATAKANA, fold
 
 _KATAKANA_WORD = regex.compile(f"[{KATAKANA}]{{3,}}")

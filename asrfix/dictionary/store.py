@@ -9,7 +9,9 @@ from filelock import FileLock, Timeout
 from asrfix.dictionary.dictfile import BLOCK_BEGIN, BLOCK_END, HEADER, format_entry, parse_dictionary
 from asrfix.dictionary.entries import Entry
 from asrfix.errors import AsrfixError
-from asrfix.text.files import Splice, TextFile, decode, explained, read_text, write_atomically
+from asrfix.io.files import TextFile, decode, explained, read_text
+from asrfix.io.writing import write_atomically
+from asrfix.text.splices import Splice
 
 _LOCK_WAIT_S = 60
 

@@ -12,9 +12,9 @@ from rapidfuzz.distance import Levenshtein
 from asrfix.dictionary.entries import Term, fault_in_term, parse_reading
 from asrfix.dictionary.formulary import has_strength, spoken_names
 from asrfix.errors import AsrfixError
+from asrfix.io.tables import Row, read_sheets, tidy
 from asrfix.text.readings import nearest_sounds
 from asrfix.text.sounds import sounds
-from asrfix.text.tables import Row, read_sheets, tidy
 
 log = logging.getLogger(__name__)
 

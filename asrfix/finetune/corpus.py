@@ -10,12 +10,13 @@ from pathlib import Path
 import regex
 
 from asrfix.errors import AsrfixError
+from asrfix.io.files import read_text
+from asrfix.io.tables import Row, read_sheets, tidy, visible, whole_kana
 from asrfix.speech.audio import SAMPLE_RATE_HZ
 from asrfix.speech.engines import FULL_WINDOW_S
 from asrfix.speech.sources import EXTENSIONS, read_audio
 from asrfix.speech.voices import MAX_SPOKEN_CHARS, OpenJTalk
-from asrfix.text.files import lines_of, read_text
-from asrfix.text.tables import Row, read_sheets, tidy, visible, whole_kana
+from asrfix.text.splices import lines_of
 from asrfix.transcripts.formats import files_in
 
 MOST_LABEL_TOKENS = 448

@@ -10,9 +10,10 @@ from typing import Any
 from filelock import FileLock, Timeout
 
 from asrfix.errors import AsrfixError
+from asrfix.io.files import explained
+from asrfix.io.writing import write_atomically
 from asrfix.metrics.plot import plot_training
 from asrfix.speech.checkpoints import write_openai
-from asrfix.text.files import explained, write_atomically
 
 _RECORD = "training.json"
 _LOCK = ".asrfix.lock"

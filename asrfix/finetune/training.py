@@ -18,8 +18,9 @@ from asrfix.errors import AsrfixError
 from asrfix.finetune.batches import IGNORED, Collator, Labels, Windows
 from asrfix.finetune.corpus import Sample, read_recordings, read_sentences
 from asrfix.finetune.outfolder import OutFolder
-from asrfix.hub import chosen_device, has_bfloat16, weights_fingerprint
 from asrfix.metrics.rates import character_error_rate, word_error_rate
+from asrfix.models.devices import chosen_device, has_bfloat16
+from asrfix.models.hub import weights_fingerprint
 from asrfix.speech.checkpoints import whisper_folder
 from asrfix.speech.engines import MOST_TOKENS
 from asrfix.speech.loops import without_loops

@@ -7,8 +7,9 @@ from typing import NamedTuple
 import pandas as pd
 
 from asrfix.errors import AsrfixError
-from asrfix.text.files import lines_of, read_text
-from asrfix.text.tables import read_sheets, tidy
+from asrfix.io.files import read_text
+from asrfix.io.tables import read_sheets, tidy
+from asrfix.text.splices import lines_of
 
 COLUMNS = ("text", "reference")
 

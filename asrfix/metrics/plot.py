@@ -6,8 +6,8 @@ from pathlib import Path
 from matplotlib.figure import Figure
 
 from asrfix.errors import AsrfixError
+from asrfix.io.writing import replacing
 from asrfix.metrics.score import TermScore
-from asrfix.text.files import replacing
 
 
 def plot_tradeoff(scores: Mapping[float, TermScore], in_use: float, path: Path) -> None:

@@ -16,11 +16,11 @@ from asrfix.dictionary.dictfile import parse_dictionary
 from asrfix.dictionary.entries import Entry, Term
 from asrfix.dictionary.store import beside, cannot_hold, merge_mined, open_dictionary
 from asrfix.errors import AsrfixError
+from asrfix.io.files import TextFile, explained
 from asrfix.mining.journal import Journal
 from asrfix.mining.takes import Take, listen
 from asrfix.speech.recognisers import Recogniser, load_recogniser
 from asrfix.speech.voices import Voice, load_voices
-from asrfix.text.files import TextFile, explained
 from asrfix.text.kana import spoken_part
 from asrfix.text.readings import guess_reading
 

@@ -7,7 +7,7 @@ from collections.abc import Iterable
 from pathlib import Path
 
 from asrfix.dictionary.entries import Entry
-from asrfix.text.files import explained
+from asrfix.io.files import explained
 
 
 class Journal:

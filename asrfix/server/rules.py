@@ -11,7 +11,8 @@ from asrfix.correct.corrector import Corrector
 from asrfix.dictionary.entries import Term
 from asrfix.dictionary.lexicon import Lexicon, Source, dictionary_source, lexicon_of, term_source
 from asrfix.errors import AsrfixError
-from asrfix.text.files import lines_of, read_text
+from asrfix.io.files import read_text
+from asrfix.text.splices import lines_of
 
 log = logging.getLogger(__name__)
 

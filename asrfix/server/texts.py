@@ -7,9 +7,10 @@ from fastapi import APIRouter
 from pydantic import BaseModel, Field
 
 from asrfix.correct.context import SENTENCES_BEFORE
+from asrfix.io.files import TextFile
 from asrfix.server.service import Document, TheService
 from asrfix.text.edits import Edit
-from asrfix.text.files import TextFile, line_spans
+from asrfix.text.splices import line_spans
 from asrfix.transcripts.lines import read_plain
 from asrfix.transcripts.parts import Corrected
 

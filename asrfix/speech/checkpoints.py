@@ -7,7 +7,7 @@ from collections.abc import Callable
 from pathlib import Path
 
 from asrfix.errors import AsrfixError
-from asrfix.hub import home, made_once, model_folder, pinned_revision
+from asrfix.models.hub import home, made_once, model_folder, pinned_revision
 
 log = logging.getLogger(__name__)
 

@@ -12,7 +12,7 @@ from tokenizers import Tokenizer
 from transformers import WhisperConfig
 from transformers.models.whisper.modeling_whisper import WhisperDecoder
 
-from asrfix.hub import chosen_device, has_bfloat16
+from asrfix.models.devices import chosen_device, has_bfloat16
 from asrfix.speech.audio import Audio
 
 _MOST_OPENING_TOKENS = 228  # a prompt of 223, which is the most that Whisper was trained with

@@ -9,7 +9,7 @@ from typing import Any, NamedTuple, Protocol
 import numpy as np
 
 from asrfix.errors import missing_extra
-from asrfix.hub import chosen_device
+from asrfix.models.devices import chosen_device
 from asrfix.speech.audio import SAMPLE_RATE_HZ, Audio
 from asrfix.speech.checkpoints import ctranslate2_folder, openai_checkpoint, source_folder
 

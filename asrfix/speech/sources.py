@@ -14,8 +14,8 @@ import numpy as np
 import soxr
 
 from asrfix.errors import AsrfixError, missing_extra
+from asrfix.io.files import explained
 from asrfix.speech.audio import SAMPLE_RATE_HZ, Audio
-from asrfix.text.files import explained
 
 Blocks = Iterator[Audio]  # each of shape (channels, samples), at 16 kHz
 

@@ -1,1 +1,1 @@
-"""Japanese text: scripts, words, sounds, and the files that hold it."""
+"""Japanese text: scripts, words, sounds and edits."""

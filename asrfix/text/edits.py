@@ -3,7 +3,7 @@
 from dataclasses import dataclass, field
 from typing import Literal
 
-from asrfix.text.files import Splice, spliced
+from asrfix.text.splices import Splice, spliced
 
 Action = Literal["apply", "suggest", "keep"]
 

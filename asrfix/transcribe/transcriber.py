@@ -10,7 +10,7 @@ from pathlib import Path
 from typing import TYPE_CHECKING, Any, BinaryIO
 
 from asrfix.errors import AsrfixError
-from asrfix.hub import weights_fingerprint
+from asrfix.models.hub import weights_fingerprint
 from asrfix.speech.audio import Audio
 from asrfix.speech.checkpoints import source_folder
 from asrfix.speech.clips import clips_of

@@ -9,7 +9,7 @@ from collections.abc import Iterable, Iterator
 from typing import BinaryIO
 
 from asrfix.errors import AsrfixError
-from asrfix.text.files import BOMS, MAX_LINE_CHARS, NOT_TEXT, TextFile, decode
+from asrfix.io.files import BOMS, MAX_LINE_CHARS, NOT_TEXT, TextFile, decode
 
 _BLOCK_BYTES = 16_384
 _LONGEST_LINE_BYTES = 40 * MAX_LINE_CHARS  # a JSONL record may carry its words and times

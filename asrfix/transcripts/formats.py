@@ -7,7 +7,7 @@ from typing import BinaryIO
 import regex
 
 from asrfix.errors import AsrfixError, in_file
-from asrfix.text.files import decode, explained, read_whole
+from asrfix.io.files import decode, explained, read_whole
 from asrfix.transcripts import jsonformats, lines, tables
 from asrfix.transcripts.blocks import blocks_of, chunks_of, live_chunks_of
 from asrfix.transcripts.parts import Part, Selection

@@ -6,8 +6,9 @@ from dataclasses import dataclass
 from itertools import islice
 
 from asrfix.errors import AsrfixError
+from asrfix.io.files import TextFile, decode
 from asrfix.text.edits import Result
-from asrfix.text.files import Splice, TextFile, decode, line_spans
+from asrfix.text.splices import Splice, line_spans
 from asrfix.transcripts.jsontree import Node, parse
 from asrfix.transcripts.jsonwords import moved_onto, splices_for_words
 from asrfix.transcripts.parts import Part, Selection, Utterance, safe_names, speaker_prefix, text_part

@@ -9,7 +9,7 @@ from typing import Any
 from rapidfuzz.distance import Levenshtein
 
 from asrfix.errors import AsrfixError
-from asrfix.text.files import Splice
+from asrfix.text.splices import Splice
 from asrfix.transcripts.jsontree import Node
 
 _LISTS = ("words", "word_segments", "chars", "tokens")

@@ -8,7 +8,8 @@ from typing import NamedTuple
 import regex
 
 from asrfix.errors import AsrfixError
-from asrfix.text.files import COLOUR_CODE, MAX_LINE_CHARS, TextFile, line_spans
+from asrfix.io.files import COLOUR_CODE, MAX_LINE_CHARS, TextFile
+from asrfix.text.splices import line_spans
 from asrfix.transcripts.parts import Located, Part, Utterance, located_part, speaker_prefix
 
 _TIME = r"(?:\d{4}[-/]\d\d?[-/]\d\d?[ T])?\d+:\d\d(?::\d\d)?(?:[.,]\d+)?"

@@ -8,8 +8,9 @@ import regex
 from rapidfuzz.distance import Levenshtein
 
 from asrfix.errors import AsrfixError
+from asrfix.io.files import MAX_LINE_CHARS, TextFile
 from asrfix.text.edits import Edit, Result
-from asrfix.text.files import MAX_LINE_CHARS, Splice, TextFile
+from asrfix.text.splices import Splice
 
 # 名前: or [名前] or 【名前】, but not the colon of a time or a URL.
 _SPEAKER = regex.compile(

@@ -11,8 +11,9 @@ from typing import Any
 import regex
 
 from asrfix.errors import AsrfixError
+from asrfix.io.files import read_text
 from asrfix.text.edits import Edit, Result
-from asrfix.text.files import lines_of, read_text
+from asrfix.text.splices import lines_of
 from asrfix.transcripts.parts import Patch, Rendered, Selection, Utterance
 
 FORMAT_VERSION = 1

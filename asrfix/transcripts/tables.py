@@ -6,8 +6,8 @@ from typing import NamedTuple
 import regex
 
 from asrfix.errors import AsrfixError
-from asrfix.text.files import TextFile
-from asrfix.text.tables import Row, delimiter_of, tidy
+from asrfix.io.files import TextFile
+from asrfix.io.tables import Row, delimiter_of, tidy
 from asrfix.transcripts.parts import Located, Part, Selection, Utterance, located_part, safe_names, speaker_prefix
 
 _HEADER_WITHIN_ROWS = 20

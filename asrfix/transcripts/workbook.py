@@ -14,9 +14,10 @@ from openpyxl.utils import column_index_from_string
 from openpyxl.xml.constants import SHARED_STRINGS, SHEET_MAIN_NS, XML_NS
 
 from asrfix.errors import AsrfixError
+from asrfix.io.files import MAX_FILE_BYTES
+from asrfix.io.tables import BROKEN_WORKBOOK, Row
 from asrfix.text.edits import Result
-from asrfix.text.files import MAX_FILE_BYTES, Splice, spliced
-from asrfix.text.tables import BROKEN_WORKBOOK, Row
+from asrfix.text.splices import Splice, spliced
 from asrfix.transcripts.parts import Part, Rendered, Selection, Utterance, divided
 from asrfix.transcripts.tables import missing_column, table_speech
 

@@ -10,8 +10,9 @@ from typing import NamedTuple
 import regex
 
 from asrfix.errors import AsrfixError
-from asrfix.text.files import COLOUR_CODE, decode, lines_of, read_bytes
+from asrfix.io.files import COLOUR_CODE, decode, read_bytes
 from asrfix.text.kana import fold
+from asrfix.text.splices import lines_of
 
 _SPLIT_KANA = regex.compile(r"[\uff61-\uff9f]+|\p{L}[\u3099\u309a]")
 _WIDE_ASCII = regex.compile(r"[\uff01-\uff5e]+")

@@ -1,19 +1,17 @@
-"""Text files as users save them: read whole, changed in place byte for byte, written atomically."""
+"""Text files as users save them: read whole, and changed byte for byte."""
 
 import codecs
 import contextlib
 import errno
-import os
-import secrets
-import shutil
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
 from pathlib import Path
-from typing import BinaryIO, NamedTuple
+from typing import BinaryIO
 
 import regex
 
 from asrfix.errors import AsrfixError
+from asrfix.text.splices import Splice
 
 MAX_FILE_BYTES = 100_000_000
 MAX_LINE_CHARS = 500_000
@@ -21,33 +19,6 @@ BOMS = {codecs.BOM_UTF8: "utf_8", codecs.BOM_UTF16_LE: "utf_16_le", codecs.BOM_U
 _ENCODINGS = ("utf_8", "cp932")
 NOT_TEXT = regex.compile(r"[\x00-\x08\x0e-\x19]|\x1b(?!\[)")
 COLOUR_CODE = r"\x1b\[[\d;]*m"  # whisper.cpp and many logs colour their text
-_LINE = regex.compile(r"([^\r\n]*)(?:\r\n|\r|\n)|([^\r\n]+)")
-
-
-class Splice(NamedTuple):
-    """New text for the half-open range [start, end) of code points."""
-
-    start: int
-    end: int
-    text: str
-
-
-def spliced(text: str, splices: Iterable[Splice]) -> str:
-    """The text with the splices made. They must not overlap."""
-    parts, at = [], 0
-    for start, end, new in sorted(splices):
-        parts += [text[at:start], new]
-        at = end
-    return "".join([*parts, text[at:]])
-
-
-def line_spans(text: str) -> Iterator[tuple[int, int]]:
-    """Where each line lies, without its ending. Only CR and LF end a line."""
-    return (match.span(match.lastindex or 0) for match in _LINE.finditer(text))
-
-
-def lines_of(text: str) -> list[str]:
-    return [text[start:end] for start, end in line_spans(text)]
 
 
 @dataclass(frozen=True)
@@ -132,34 +103,3 @@ def read_whole(stream: BinaryIO, name: str) -> bytes:
 
 def read_text(path: Path) -> TextFile:
     return decode(read_bytes(path), str(path))
-
-
-@contextlib.contextmanager
-def replacing(path: Path, *, private: bool = False, like: Path | None = None) -> Iterator[BinaryIO]:
-    """A stream whose bytes become the file all at once, or not at all.
-
-    A private file is its owner's alone. Any other keeps its permissions, or is no more open than `like`.
-    """
-    with explained(path, "write"):
-        if path.exists() and not path.is_file():  # a device or a pipe cannot be replaced
-            with path.open("wb") as stream:
-                yield stream
-            return
-        target = path.resolve()
-        scratch = target.with_name(f".{secrets.token_hex(6)}.asrfix-tmp")
-        mode = 0o600 if private else (like.stat().st_mode & 0o666 | 0o600) if like else 0o666
-        try:
-            with open(scratch, "xb", opener=lambda name, flags: os.open(name, flags, mode)) as stream:
-                if target.exists() and not private:
-                    shutil.copymode(target, scratch)
-                yield stream
-                stream.flush()
-                os.fsync(stream.fileno())
-            scratch.replace(target)
-        finally:
-            scratch.unlink(missing_ok=True)
-
-
-def write_atomically(path: Path, data: bytes, *, private: bool = False) -> None:
-    with replacing(path, private=private) as stream:
-        stream.write(data)

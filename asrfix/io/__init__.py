@@ -1,0 +1,1 @@
+"""Files as users save them: encodings, tables, and writes that lose nothing."""

@@ -1,0 +1,1 @@
+"""Where models live and where they run."""
