@@ -1,6 +1,7 @@
 """XLSX. Only the edited cells are rewritten, since a spreadsheet library drops what it does not know on saving."""
 
 import copy
+import hashlib
 import io
 import logging
 import zipfile
@@ -127,3 +128,19 @@ def read_workbook(data: bytes, selection: Selection) -> Part:
         return Rendered(book.saved(changed) if changed else data)
 
     return Part([utterance for _, _, utterance in found], render)
+
+
+def cells_digest(data: bytes) -> str:
+    """A SHA-256 of the sheets' names and of each cell's position and text, however the strings are stored."""
+    digest = hashlib.sha256()
+    try:
+        book = _Workbook(data)
+        for name, (_, sheet) in book.sheets.items():
+            digest.update(ascii(name).encode())
+            for number, cells in book.rows(sheet):
+                for column, cell in enumerate(cells):
+                    if text := book.text_of(cell):
+                        digest.update(ascii((number, column, text)).encode())
+    except BROKEN_WORKBOOK as error:
+        raise AsrfixError("it is not a whole XLSX workbook, or it has a password. Save it again from Excel.") from error
+    return digest.hexdigest()
