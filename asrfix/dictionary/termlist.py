@@ -1,8 +1,10 @@
 """Term lists as users keep them: plain text, spreadsheets, and the exports of IMEs and AmiVoice."""
 
 import logging
+from collections import defaultdict
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
+from functools import cached_property
 from itertools import dropwhile
 from pathlib import Path
 
@@ -39,6 +41,14 @@ class _Layout:
     first_row: int = 0
     formulary: bool = False
 
+    @cached_property
+    def _ranks(self) -> dict[int, int]:
+        return {column: rank for rank, column in enumerate(self.terms)}
+
+    def term_cells(self, row: Row) -> list[str]:
+        """By way of the row's own cells, as a header may name thousands of columns."""
+        return [cell for _, cell in sorted((self._ranks[i], cell) for i, cell in row.cells.items() if i in self._ranks)]
+
 
 def read_terms(path: Path, columns: Sequence[str] = ()) -> list[Term]:
     """The list's terms in order, once each. `columns` names those to take, by header or by number from 1."""
@@ -61,30 +71,30 @@ def read_terms(path: Path, columns: Sequence[str] = ()) -> list[Term]:
 
 def _content(rows: list[Row]) -> list[Row]:
     """The rows without comments, and without the empty columns that spreadsheets leave at either side."""
-    tidied = [Row(row.line, [tidy(cell) for cell in row.cells]) for row in rows]
-    kept = [row for row in tidied if any(row.cells) and not _is_comment(row.cells)]
-    used = sorted({i for row in kept for i, cell in enumerate(row.cells) if cell})
-    return [Row(line, [cells[i] if i < len(cells) else "" for i in used]) for line, cells in kept]
+    tidied = ((row.line, {i: text for i, cell in row.cells.items() if (text := tidy(cell))}) for row in rows)
+    kept = [(line, cells) for line, cells in tidied if cells and not _is_comment(cells)]
+    used = {column: at for at, column in enumerate(sorted({i for _, cells in kept for i in cells}))}
+    return [Row(line, {used[i]: cell for i, cell in cells.items()}, len(used)) for line, cells in kept]
 
 
 def _is_title(row: Row) -> bool:
-    filled = [cell for cell in row.cells if cell]
-    return len(filled) == 1 and _TITLE.search(filled[0]) is not None
+    return len(row.cells) == 1 and any(map(_TITLE.search, row.cells.values()))
 
 
-def _is_comment(cells: list[str]) -> bool:
+def _is_comment(cells: dict[int, str]) -> bool:
+    first = cells.get(0, "")
     # A lone # heads a column of row numbers.
-    return cells[0].startswith(("#", "!")) and not (cells[0] == "#" and any(cells[1:]))
+    return first.startswith(("#", "!")) and not (first == "#" and len(cells) > 1)
 
 
 def _by_header(rows: list[Row], columns: Sequence[str], path: Path) -> _Layout | None:
     wanted = {tidy(name) for name in columns}
-    for at, (line, cells) in enumerate(rows[:_HEADER_WITHIN_ROWS]):
-        readings = [i for i, cell in enumerate(cells) if _READING_HEADER.fullmatch(cell)]
-        drugs = [i for i, cell in enumerate(cells) if _DRUG_HEADER.fullmatch(cell)]
-        known = sorted([i for i, cell in enumerate(cells) if _TERM_HEADER.fullmatch(cell)] + drugs)
-        if wanted and wanted <= set(cells):
-            terms = [i for i, cell in enumerate(cells) if cell in wanted]
+    for at, (line, cells, width) in enumerate(rows[:_HEADER_WITHIN_ROWS]):
+        readings = [i for i, cell in cells.items() if _READING_HEADER.fullmatch(cell)]
+        drugs = [i for i, cell in cells.items() if _DRUG_HEADER.fullmatch(cell)]
+        known = sorted([i for i, cell in cells.items() if _TERM_HEADER.fullmatch(cell)] + drugs)
+        if wanted and wanted <= set(cells.values()):
+            terms = [i for i, cell in cells.items() if cell in wanted]
         elif not known or not _may_be_header(rows, at, readings):
             continue
         elif not wanted:
@@ -92,7 +102,7 @@ def _by_header(rows: list[Row], columns: Sequence[str], path: Path) -> _Layout |
             if len(terms) > 1 and terms != drugs:
                 names = " or ".join(cells[i] for i in terms)
                 raise AsrfixError(f"{path}:{line}: the terms may be in {names}. {_CHOOSE}")
-        elif not (terms := _numbered(columns, len(cells))):
+        elif not (terms := _numbered(columns, width)):
             continue
         # One column of readings cannot speak for two columns of terms.
         reading = readings[0] if len(readings) == len(terms) == 1 and readings != terms else None
@@ -102,10 +112,9 @@ def _by_header(rows: list[Row], columns: Sequence[str], path: Path) -> _Layout |
 
 def _may_be_header(rows: list[Row], at: int, readings: list[int]) -> bool:
     """病名 is also a term. It heads a table only if it has no reading beside it and no terms lie above."""
-    cells = rows[at].cells
-    if sum(map(bool, cells)) == 1:
+    if len(rows[at].cells) == 1:
         return all(_is_title(row) or row.line + 1 < rows[at].line for row in rows[:at]) and at <= 3
-    return bool(readings) or not any(parse_reading(cell) for cell in cells[:2])
+    return bool(readings) or not any(parse_reading(rows[at].cell(i)) for i in (0, 1))
 
 
 def _numbered(columns: Sequence[str], width: int) -> list[int]:
@@ -115,10 +124,13 @@ def _numbered(columns: Sequence[str], width: int) -> list[int]:
 
 
 def _by_content(rows: list[Row], columns: Sequence[str], path: Path) -> _Layout:
-    width = len(rows[0].cells)
+    width, by_column = rows[0].width, defaultdict(list)
+    for row in rows:
+        for i, cell in row.cells.items():
+            by_column[i].append(cell)
 
     def mostly(column: int, test: regex.Pattern[str] | None = None) -> bool:
-        cells = [row.cells[column] for row in rows if column < width and row.cells[column]]
+        cells = by_column[column]
         return 2 * sum(bool(test.fullmatch(cell) if test else parse_reading(cell)) for cell in cells) > len(cells)
 
     if columns:
@@ -140,10 +152,10 @@ def _by_content(rows: list[Row], columns: Sequence[str], path: Path) -> _Layout:
 
 
 def _terms_in(row: Row, layout: _Layout, source: str) -> Iterator[Term]:
-    if layout.reading == 0 and row.cells[2:] and row.cells[2] in _NOT_WORDS:
+    if layout.reading == 0 and row.cell(2) in _NOT_WORDS:
         return
-    given = "" if layout.reading is None else row.cells[layout.reading]
-    for text in filter(None, (row.cells[i] for i in layout.terms)):
+    given = "" if layout.reading is None else row.cell(layout.reading)
+    for text in layout.term_cells(row):
         if layout.formulary or has_strength(text):
             names = spoken_names(text)
             if names != [text]:

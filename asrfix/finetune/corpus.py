@@ -65,7 +65,7 @@ def _label(cell: str) -> str:
 
 def read_recordings(folder: Path, count_tokens: CountTokens) -> list[Sample]:
     table = folder / "metadata.csv"
-    rows = _without_header([row for rows in read_sheets(table).values() for row in rows])
+    rows = _names_and_texts([row for rows in read_sheets(table).values() for row in rows])
     if not rows:
         raise AsrfixError(f"{table} names no recording. Write one “name,text” a line.")
     files = defaultdict(list)
@@ -74,9 +74,9 @@ def read_recordings(folder: Path, count_tokens: CountTokens) -> list[Sample]:
             files[_key(named.relative_to(folder / "data").as_posix())].append(path)
     samples: dict[Path, Sample] = {}
     faults = _Faults()
-    for line, cells in rows:
+    for line, name_cell, text_cell in rows:
         with faults.at(f"{table}:{line}"):
-            name, text = visible(cells[0]), _label(",".join(cells[1:])).strip(", ")
+            name, text = visible(name_cell), _label(text_cell).strip(", ")
             if not text:
                 raise AsrfixError("expected “name,text”, with a half-width comma and some text after it.")
             path = _only(files.get(_key(name), []), folder / "data" / name)
@@ -89,17 +89,22 @@ def read_recordings(folder: Path, count_tokens: CountTokens) -> list[Sample]:
     return list(samples.values())
 
 
-def _without_header(rows: list[Row]) -> list[Row]:
-    """Each row as a name and its text. A header may follow a title, and may name further columns, such as a speaker."""
+def _names_and_texts(rows: list[Row]) -> list[tuple[int, str, str]]:
+    """Each row's line, name and text. A header may follow a title, and may name further columns, such as a speaker."""
     for at, row in enumerate(rows[:_HEADER_WITHIN_ROWS]):
-        header = [tidy(cell).lower() for cell in row.cells]
-        name = next((i for i, cell in enumerate(header) if cell in _NAME_HEADERS), None)
-        text = next((i for i, cell in enumerate(header) if cell in _TEXT_HEADERS), None)
+        header = {i: tidy(cell).lower() for i, cell in row.cells.items()}
+        name = next((i for i, cell in header.items() if cell in _NAME_HEADERS), None)
+        text = next((i for i, cell in header.items() if cell in _TEXT_HEADERS), None)
         if text is not None and (name is not None or (text and not at)):
-            end = text + 1 if any(header[text + 1 :]) else None
-            return [Row(line, ["".join(cells[name:][:1]), *cells[text:end]]) for line, cells in rows[at + 1 :]]
-    empty = min((next(i for i, cell in enumerate(row.cells) if cell.strip()) for row in rows), default=0)
-    return [Row(line, cells[empty:]) for line, cells in rows]
+            is_last = not any(cell for i, cell in header.items() if i > text)
+            return [(r.line, r.cell(name or 0), _rest(r, text) if is_last else r.cell(text)) for r in rows[at + 1 :]]
+    first = min((i for row in rows for i, cell in row.cells.items() if cell.strip()), default=0)
+    return [(row.line, row.cell(first), _rest(row, first + 1)) for row in rows]
+
+
+def _rest(row: Row, start: int) -> str:
+    """The cells from a column on, since a text's commas are often not quoted."""
+    return ",".join(cell for column, cell in row.cells.items() if column >= start)
 
 
 def _only(paths: list[Path], wanted: Path) -> Path:

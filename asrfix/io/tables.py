@@ -2,8 +2,8 @@
 
 import csv
 import io
-import zipfile
-import zlib
+import sys
+from collections.abc import Sequence
 from pathlib import Path
 from typing import NamedTuple
 
@@ -17,13 +17,22 @@ from asrfix.text.splices import lines_of
 _SPLIT_KANA = regex.compile(r"[\uff61-\uff9f]+|\p{L}[\u3099\u309a]")
 _WIDE_ASCII = regex.compile(r"[\uff01-\uff5e]+")
 _INVISIBLE = regex.compile(rf"[\p{{Cf}}\x1a]|{COLOUR_CODE}")
-BROKEN_WORKBOOK = (zipfile.BadZipFile, zlib.error, LookupError, ValueError, TypeError, OSError, SyntaxError)
 _ZIP_MAGIC = b"PK\x03\x04"
 
 
 class Row(NamedTuple):
+    """Only the cells that hold something, so that one at a sheet's far edge costs no more than any other."""
+
     line: int
-    cells: list[str]
+    cells: dict[int, str]  # by column from 0, in order
+    width: int = sys.maxsize  # with the empty cells. A line of text ends somewhere, and a sheet's row does not.
+
+    @classmethod
+    def of(cls, line: int, cells: Sequence[str]) -> "Row":
+        return cls(line, {column: cell for column, cell in enumerate(cells) if cell}, len(cells))
+
+    def cell(self, column: int) -> str:
+        return self.cells.get(column, "")
 
 
 def tidy(cell: str) -> str:
@@ -55,7 +64,7 @@ def read_sheets(path: Path) -> dict[str, list[Row]]:
     """The rows of each sheet that hold anything. A text file is one sheet with no name."""
     data = read_bytes(path)
     sheets = _workbook_rows(data, path) if data.startswith(_ZIP_MAGIC) else {"": _text_rows(data, path)}
-    return {name: [row for row in rows if any(cell.strip() for cell in row.cells)] for name, rows in sheets.items()}
+    return {name: [row for row in rows if any(map(str.strip, row.cells.values()))] for name, rows in sheets.items()}
 
 
 def _text_rows(data: bytes, path: Path) -> list[Row]:
@@ -66,24 +75,17 @@ def _text_rows(data: bytes, path: Path) -> list[Row]:
     )
     reader = csv.reader(io.StringIO(table), delimiter=delimiter_of(text), skipinitialspace=True, strict=True)
     try:
-        rows = [Row(reader.line_num, cells) for cells in reader]
+        rows = [Row.of(reader.line_num, cells) for cells in reader]
     except csv.Error as error:
         raise AsrfixError(f"{path}:{reader.line_num}: {error}. Look for a quote that is not closed.") from error
     return rows[1:] if regex.match(r'"?sep=', text) else rows
 
 
 def _workbook_rows(data: bytes, path: Path) -> dict[str, list[Row]]:
-    import openpyxl
+    from asrfix.io.workbook import Workbook
 
     try:
-        workbook = openpyxl.load_workbook(io.BytesIO(data), data_only=True)
-    except BROKEN_WORKBOOK as error:
-        raise AsrfixError(f"{path} is not a whole XLSX workbook. Save it again from Excel.") from error
-    return {
-        sheet.title: [
-            Row(number, ["" if value is None else str(value) for value in values])
-            for number, values in enumerate(sheet.iter_rows(values_only=True), 1)
-        ]
-        for sheet in workbook.worksheets
-        if sheet.sheet_state == "visible"
-    }
+        book = Workbook(data, as_values=True)
+        return {s.name: [Row(row.line, row.cells) for row in book.rows(s)] for s in book.sheets if s.is_visible}
+    except AsrfixError as error:
+        raise AsrfixError(f"{path}: {error}") from error

@@ -48,11 +48,12 @@ def _from_json_lines(path: Path) -> pd.DataFrame:
 def _from_table(path: Path) -> pd.DataFrame:
     for rows in read_sheets(path).values():
         for at, header in enumerate(rows):
-            names = [tidy(cell).lower() for cell in header.cells]
+            names = {tidy(cell).lower(): column for column, cell in reversed(header.cells.items())}
             if set(COLUMNS) <= set(names):
                 body = [row for row in rows[at + 1 :] if row.cells != header.cells]
-                if ragged := next((row for row in body if any(row.cells[len(names) :])), None):
+                if ragged := next((row for row in body if max(row.cells) >= header.width), None):
                     raise AsrfixError(f"{path}:{ragged.line}: more cells than the header has. Quote text with commas.")
-                table = pd.DataFrame([row.cells for row in body], [row.line for row in body], dtype=object)
-                return table.reindex(columns=[names.index(column) for column in COLUMNS]).set_axis(COLUMNS, axis=1)
+                columns = [names[name] for name in COLUMNS]
+                cells = [[row.cell(column) if column < row.width else None for column in columns] for row in body]
+                return pd.DataFrame(cells, [row.line for row in body], COLUMNS, dtype=object)
     raise AsrfixError(f"{path} needs a header row with the columns text and reference.")

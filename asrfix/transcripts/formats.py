@@ -8,6 +8,7 @@ import regex
 
 from asrfix.errors import AsrfixError, in_file
 from asrfix.io.files import decode, explained, read_whole
+from asrfix.io.workbook_limits import FILE_LIMITS, Limits
 from asrfix.transcripts import jsonformats, lines, tables
 from asrfix.transcripts.blocks import blocks_of, chunks_of, live_chunks_of
 from asrfix.transcripts.parts import Part, Selection
@@ -42,9 +43,9 @@ def speech_of(path: Path, column: str) -> list[str]:
 
 
 def read_parts(
-    stream: BinaryIO, name: str, form: str, selection: Selection, *, live: bool = False
+    stream: BinaryIO, name: str, form: str, selection: Selection, *, live: bool = False, limits: Limits = FILE_LIMITS
 ) -> Iterator[Part | None]:
-    """The transcript in parts. From a `live` stream, None marks each pause."""
+    """The transcript in parts. From a `live` stream, None marks each pause. The `limits` are a workbook's."""
     if selection.group_by and form in ("txt", "srt", "vtt"):
         raise AsrfixError(f"--group-by needs columns, which {form} does not have.")
     if form in STREAMED:
@@ -55,7 +56,7 @@ def read_parts(
     if form == "xlsx":
         from asrfix.transcripts.workbook import read_workbook
 
-        yield read_workbook(data, selection)
+        yield read_workbook(data, selection, limits)
     elif form == "json":
         yield jsonformats.read_json(data, name, selection)
     else:

@@ -11,6 +11,7 @@ from asrfix.io.tables import Row, delimiter_of, tidy
 from asrfix.transcripts.parts import Located, Part, Selection, Utterance, located_part, safe_names, speaker_prefix
 
 _HEADER_WITHIN_ROWS = 20
+_COLUMNS_SHOWN = 100
 _SPEAKER_HEADERS = ("speaker", "話者", "発話者", "発言者")
 _TIME_HEADERS = ("time", "start", "timestamp", "時刻", "時間", "開始")
 _DOUBLED_QUOTE = regex.compile('""')
@@ -28,42 +29,48 @@ def _key(header: str) -> str:
     return tidy(header).casefold()
 
 
-def table_speech(
-    rows: Sequence[Row], selection: Selection, place: str, *, is_delimited: bool = True
-) -> list[Speech] | None:
+def table_speech(rows: Sequence[Row], selection: Selection, place: str) -> list[Speech] | None:
     """The text column's cells, group by group, or None if no header has it."""
-    headers = [[_key(cell) for cell in row.cells] for row in rows[:_HEADER_WITHIN_ROWS]]
-    at = next((i for i, names in enumerate(headers) if _key(selection.column) in names), None)
-    if at is None:
+    wanted = _key(selection.column)
+    headers = ([_key(cell) for cell in row.cells.values()] for row in rows[:_HEADER_WITHIN_ROWS])
+    at, names = next(((i, names) for i, names in enumerate(headers) if wanted in names), (0, []))
+    if not names:
         return None
-    names = headers[at]
-    if names.count(_key(selection.column)) > 1:
+    if names.count(wanted) > 1:
         raise AsrfixError(f"{place}{rows[at].line}: two columns are named “{selection.column}”. Rename one.")
-    if selection.group_by and _key(selection.group_by) not in names:
+    columns = dict(zip(names, rows[at].cells, strict=True))
+    if selection.group_by and _key(selection.group_by) not in columns:
         raise AsrfixError(f"there is no column “{selection.group_by}” for --group-by. {columns_of(rows[at:])}")
-    column, groups = names.index(_key(selection.column)), dict[str, list[Speech]]()
-    for i, (line, cells) in enumerate(rows[at + 1 :], at + 1):
-        if is_delimited and any(cell.strip() for cell in cells[len(names) :]):
-            raise AsrfixError(f"{place}{line} has more cells than the header. Put quotes around text with a separator.")
-        if column < len(cells) and cells[column].strip():
-            fields = dict(zip(names, map(str.strip, cells), strict=False))
-            group = tidy(fields.get(_key(selection.group_by), "")) if selection.group_by else ""
-            named, skip = speaker_prefix(cells[column])
+    group_column = columns[_key(selection.group_by)] if selection.group_by else None
+    times, speakers = ([columns[n] for n in known if n in columns] for known in (_TIME_HEADERS, _SPEAKER_HEADERS))
+    column, width, groups = columns[wanted], rows[at].width, dict[str, list[Speech]]()
+    for i, row in enumerate(rows[at + 1 :], at + 1):
+        if row.width > width and any(cell.strip() for own, cell in row.cells.items() if own >= width):
+            raise AsrfixError(
+                f"{place}{row.line} has more cells than the header. Put quotes around text with a separator."
+            )
+        if (text := row.cell(column)).strip():
+            group = "" if group_column is None else tidy(row.cell(group_column))
+            named, skip = speaker_prefix(text)
             utterance = Utterance(
-                cells[column][skip:],
-                f"{place}{line}",
+                text[skip:],
+                f"{place}{row.line}",
                 ("group", group) if group else None,
-                next((fields[name] for name in _TIME_HEADERS if name in fields), ""),
-                next((fields[name] for name in _SPEAKER_HEADERS if name in fields), named),
-                columns=range(skip, len(cells[column]) + 1),
+                _first_filled(row, times),
+                _first_filled(row, speakers) or named,
+                columns=range(skip, len(text) + 1),
             )
             groups.setdefault(group, []).append(Speech(i, column, utterance))
     return [speech for group in groups.values() for speech in group]
 
 
+def _first_filled(row: Row, columns: Sequence[int]) -> str:
+    return next((cell for column in columns if (cell := row.cell(column).strip())), "")
+
+
 def columns_of(rows: Sequence[Row]) -> str:
-    widest = max(rows[:_HEADER_WITHIN_ROWS], key=lambda row: sum(map(bool, row.cells)), default=Row(0, []))
-    return f"The columns are: {safe_names(widest.cells)}."
+    widest = max((row.cells for row in rows[:_HEADER_WITHIN_ROWS]), key=len, default={})
+    return f"The columns are: {safe_names(list(widest.values())[:_COLUMNS_SHOWN])}."
 
 
 def missing_column(rows: Sequence[Row], selection: Selection) -> AsrfixError:
@@ -73,7 +80,7 @@ def missing_column(rows: Sequence[Row], selection: Selection) -> AsrfixError:
 def read_csv(file: TextFile, selection: Selection) -> Part:
     delimiter = delimiter_of(file.text)
     spans = list(_cell_spans(file.text, delimiter))
-    rows = [Row(line, [_cell(file.text, *span).text for span in cells]) for line, cells in spans]
+    rows = [Row.of(line, [_cell(file.text, *span).text for span in cells]) for line, cells in spans]
     speech = table_speech(rows, selection, "line ")
     if speech is None:
         raise missing_column(rows, selection)
