@@ -29,7 +29,7 @@ class Limits:
     edited_elements: int  # writing one takes several times as long as reading it
 
 
-# Room for 400,000 rows of ten columns, or for one full sheet of fewer.
+# Room for 350,000 rows of ten columns, or for one full sheet of fewer.
 FILE_LIMITS = Limits(
     unpacked_bytes=200_000_000,
     members=10_000,

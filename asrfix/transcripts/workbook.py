@@ -29,7 +29,7 @@ def read_workbook(data: bytes, selection: Selection, limits: Limits = FILE_LIMIT
         for (sheet, offset, utterance), result in zip(found, results, strict=True):
             if result.applied:
                 changes[sheet][offset] = functools.partial(_edited_runs, result.applied, utterance.columns[0])
-        return Rendered(with_changes(data, limits, book.strings, changes) if changes else data)
+        return Rendered(with_changes(data, limits, book.strings, changes) if changes else data, data)
 
     return Part([utterance for _, _, utterance in found], render)
 
@@ -69,5 +69,6 @@ def cells_digest(data: bytes) -> str:
     for sheet in book.sheets:
         digest.update(ascii(sheet.name).encode())
         for row in book.rows(sheet):
-            digest.update("".join(ascii((row.line, *cell)) for cell in row.cells.items()).encode())
+            for column, text in row.cells.items():
+                digest.update(ascii((row.line, column, text)).encode())
     return digest.hexdigest()
