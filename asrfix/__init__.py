@@ -3,6 +3,7 @@
 import importlib
 from typing import TYPE_CHECKING
 
+from asrfix import telemetry
 from asrfix.errors import AsrfixError
 
 if TYPE_CHECKING:
@@ -21,6 +22,8 @@ _MODULES = {
     "Segment": "transcribe.segments",
     "Transcriber": "transcribe.transcriber",
 }
+
+telemetry.turn_off()
 
 
 def __getattr__(name: str) -> type:

@@ -15,7 +15,7 @@ from bench import Bench, Items, print_table
 from asrfix import Corrector
 from asrfix.correct.candidates import Finder, Sentence
 from asrfix.correct.examples import right_text, rightness, shipped_examples
-from asrfix.correct.lm import MaskedLM
+from asrfix.correct.lm import MaskedLM, load_lm
 from asrfix.correct.scan import without_overlaps
 from asrfix.dictionary.bundled import bundled_entries, bundled_terms
 from asrfix.dictionary.lexicon import Lexicon, Source, load_lexicon
@@ -119,7 +119,7 @@ def main() -> None:
     parser.add_argument("--lm")
     parser.add_argument("--sample", type=int, default=20, help="lines for phonofix, which is slow; 0 leaves it out")
     options = parser.parse_args()
-    tables = Tables(Bench(options.data), MaskedLM(options.lm), options.sample)
+    tables = Tables(Bench(options.data), load_lm(options.lm), options.sample)
     headers = {
         "methods": ("Method", *HEADER, "Clinical changed", "Everyday changed"),
         "sets": ("Set", "Result"),

@@ -59,7 +59,9 @@ def main() -> None:
     expected, command_s = by_command(texts, rules)
     with psutil.Popen([*ASRFIX, "serve", "--port", "0", *rules], stderr=subprocess.PIPE, text=True) as server:
         try:
-            port = next(int(match[1]) for line in server.stderr if (match := re.search(r"Listening.*:(\d+)", line)))
+            port = next(
+                int(match[1]) for line in server.stderr if (match := re.search(r"Listening on \S+?:(\d+)/", line))
+            )
             start = time.perf_counter()
             with ThreadPoolExecutor(clients) as pool:
                 shares = list(pool.map(lambda i: client(port, texts[i::clients]), range(clients)))

@@ -20,7 +20,7 @@ import psutil
 from bench import Bench, print_table
 
 from asrfix import Corrector
-from asrfix.correct.lm import MaskedLM
+from asrfix.correct.lm import load_lm
 from asrfix.dictionary.entries import Entry, Term
 from asrfix.dictionary.lexicon import Lexicon, Source, load_lexicon
 from asrfix.mining.build import MiningOptions, build_dictionary
@@ -78,7 +78,7 @@ def correct(bench: Bench, options: argparse.Namespace) -> Rows:
     ]
     audio_s = sum(float(item["seconds"]) for item in items)
     yield f"whisper-small on {len(items)} passages ({audio_s:.0f} s of audio)", f"{sum(heard):.1f} s; {spread(heard)}"
-    corrector = Corrector(load_lexicon(terms=[terms], only=True), MaskedLM())
+    corrector = Corrector(load_lexicon(terms=[terms], only=True), load_lm())
     corrector.correct("手足の経連があります。")
     together = seconds(corrector.correct_many, texts)
     yield "`correct` on the same passages", f"{together:.2f} s, {together / sum(heard):.1%} of Whisper's time"
@@ -101,7 +101,7 @@ def correct(bench: Bench, options: argparse.Namespace) -> Rows:
 
 
 def scaling(bench: Bench, _: argparse.Namespace) -> Rows:
-    lm, draw, real = MaskedLM(), random.Random(0), list(bench.readings().items())
+    lm, draw, real = load_lm(), random.Random(0), list(bench.readings().items())
     short = [pair for pair in real if len(pair[0]) <= 5]
     # Large lists grow by compounds, so the filler is two real terms joined.
     filler = ((a + b, x + y) for (a, x), (b, y) in (draw.sample(short, 2) for _ in range(100_000)))

@@ -1,5 +1,7 @@
 """A real local Ray cluster."""
 
+import contextlib
+import os
 import time
 from pathlib import Path
 
@@ -8,6 +10,9 @@ from conftest import finish, start
 
 from asrfix.correct.examples import shipped_examples
 from asrfix.dictionary.dictfile import read_dictionary
+
+# Ray then counts one GPU that torch cannot use, as it does on Apple Silicon.
+WITH_A_GPU = {"RAY_OVERRIDE_RESOURCES": '{"GPU": 1, "CPU": 2}'}
 
 
 def outputs(folder):
@@ -27,7 +32,9 @@ def test_two_workers_give_the_single_process_output_though_one_is_killed():
         Path(f"calls/{i}.txt").write_text("\n".join(lines[i * 100 :][:25]) + "\n" * 8192, "utf-8")
     assert finish("correct", "calls", "-o", "single", "--report", "single.jsonl")[0] == 0
 
-    with start("correct", "calls", "-o", "ray", "--report", "ray.jsonl", "--ray") as process:
+    with start(
+        "correct", "calls", "-o", "ray", "--report", "ray.jsonl", "--ray", env=os.environ | WITH_A_GPU
+    ) as process:
         while process.poll() is None and not outputs("ray"):
             time.sleep(0.05)
         workers = workers_of(process)
@@ -39,14 +46,22 @@ def test_two_workers_give_the_single_process_output_though_one_is_killed():
     assert Path("ray.jsonl").read_bytes() == Path("single.jsonl").read_bytes()
 
     Path("ray/3.txt").unlink()
-    assert "1 corrected, 7 already done" in finish("correct", "calls", "-o", "ray", "--ray")[2]
-    assert outputs("ray") == outputs("single")
+    assert "1 corrected, 7 already done" in finish("correct", "calls", "-o", "ray", "--report", "ray.jsonl", "--ray")[2]
+    assert outputs("ray") == outputs("single") and not any(Path().glob(".*"))
+    assert sorted(Path("ray.jsonl").read_bytes().splitlines()) == sorted(Path("single.jsonl").read_bytes().splitlines())
+    assert "0 corrected, 8 already done" in finish("correct", "calls", "-o", "ray", "--ray")[2]
 
 
 def test_mining_on_the_cluster_gives_the_same_dictionary():
     Path("terms.txt").write_text("痙攣\n心電図\n蜂窩織炎\n", "utf-8")
-    for name, options in (("single.txt", []), ("ray.txt", ["--ray"])):
-        code, _, err = finish("build-dict", "terms.txt", "--model", "tiny", "--takes", "2", "-o", name, *options)
-        assert code == 0, err
+    command, workers = ("build-dict", "terms.txt", "--model", "tiny", "--takes", "2", "-o"), 0
+    assert finish(*command, "single.txt")[0] == 0
+    with start(*command, "ray.txt", "--ray", env=os.environ | WITH_A_GPU) as process:
+        while process.poll() is None and workers < 2:
+            with contextlib.suppress(psutil.Error):
+                workers = len(workers_of(process))
+            time.sleep(0.05)
+        _, err = process.communicate(timeout=600)
+    assert (process.returncode, workers) == (0, 2), err.decode()
     assert len(read_dictionary(Path("ray.txt"))) == 6
     assert Path("ray.txt").read_bytes() == Path("single.txt").read_bytes()

@@ -72,7 +72,7 @@ def test_the_model_opens_in_openai_whisper_and_in_build_dict(tuned, run):
     assert "痙攣" in model.transcribe(spoken(SENTENCES[1]), language="ja", fp16=False, temperature=0)["text"]
     Path("terms.txt").write_text("痙攣,ケイレン\n", "utf-8")
     assert run("build-dict", "terms.txt", "--model", tuned[0], "--voice", "openjtalk").exit_code == 0
-    assert "faster-whisper/out/1" in Path("asrfix-dict.txt").read_text("utf-8")
+    assert "faster-whisper/out@" in Path("asrfix-dict.txt").read_text("utf-8")
 
 
 def test_nothing_is_overwritten(tuned, run):

@@ -29,13 +29,20 @@ TEXT_SAMPLES = {
 def through(correct, name, data, *options):
     """The corrected bytes, once it is shown that the report leads back to the original."""
     from asrfix.transcripts.parts import Selection
-    from asrfix.transcripts.report import read_report, restored
+    from asrfix.transcripts.report import read_report
+    from asrfix.transcripts.restore import restored
 
     Path(name).write_bytes(data)
     result = correct(name, "--report", "report.csv", *options)
     assert result.exit_code == 0, result.log
     if not name.endswith("xlsx"):
-        assert restored(result.stdout_bytes, read_report(Path("report.csv")), Selection()) == data
+        records = read_report(Path("report.csv"))
+        column = options[options.index("--column") + 1] if "--column" in options else "text"
+        for version in (2, 1):  # the first format's rows are the same, but for the digest
+            as_written = [record | {"format": version} for record in records]
+            assert (
+                restored(result.stdout_bytes, as_written, Selection(column)) if records else result.stdout_bytes
+            ) == data
     return result.stdout_bytes
 
 

@@ -1,7 +1,10 @@
 import json
+import os
 import shutil
 import subprocess
 import sys
+from pathlib import Path
+from types import SimpleNamespace
 
 import pytest
 from conftest import MULTILINGUAL_BERT, XLM_R
@@ -54,16 +57,43 @@ def test_the_japanese_berts_tokeniser(tmp_path, monkeypatch):
     assert fast[1].log_probabilities == pytest.approx(exact[1].log_probabilities, abs=0.3)  # int8 is coarse
 
 
-def test_the_fallback_is_announced_and_kept(tmp_path, monkeypatch, caplog):
-    def only_the_fallback(name):
-        if name == lm_module.PREFERRED_LM:
-            raise ModelUnavailableError(name)
+@pytest.fixture
+def hub(tmp_path, monkeypatch):
+    """A hub on which the Japanese BERT is missing until `hub.bert` names a folder."""
+    hub = SimpleNamespace(bert=None, asked=0)
 
-    monkeypatch.setenv("ASRFIX_HOME", str(tmp_path))
-    monkeypatch.setattr(lm_module, "model_folder", only_the_fallback)
-    assert lm_module.default_lm() == XLM_R and "could not be had" in caplog.text
-    monkeypatch.setattr(lm_module, "model_folder", lambda name: tmp_path)
-    assert lm_module.default_lm() == XLM_R
+    def folder(name, real=lm_module.model_folder, **_):
+        if name != lm_module.PREFERRED_LM:
+            return real(name)
+        hub.asked += 1
+        if not hub.bert:
+            raise ModelUnavailableError(name)
+        return hub.bert
+
+    record = Path(os.environ["ASRFIX_HOME"], "default-lm.txt")
+    record.unlink()
+    monkeypatch.setattr(lm_module, "model_folder", folder)
+    monkeypatch.setattr("asrfix.models.hub.model_folder", folder)
+    monkeypatch.setattr("asrfix.models.hub.pin", lambda name: "revision")
+    yield hub
+    record.write_text(XLM_R)
+
+
+def test_the_fallback_is_announced_at_each_start_and_download_tries_again(hub, run, caplog):
+    for _ in range(2):
+        caplog.clear()
+        assert Corrector.load().lm.name == XLM_R and "Japanese BERT" in caplog.text and hub.asked == 1
+    hub.bert = lm_module.model_folder(XLM_R)
+    assert run("download", "--text-only").stdout.startswith(lm_module.PREFERRED_LM)
+    caplog.clear()
+    assert Corrector.load().lm.name == lm_module.PREFERRED_LM and "Japanese BERT" not in caplog.text
+
+
+def test_a_model_that_arrived_broken_is_not_kept(hub, tmp_path):
+    hub.bert = tmp_path
+    shutil.copy(lm_module.model_folder(XLM_R) / "config.json", tmp_path)
+    (tmp_path / "model.safetensors").write_bytes(b"torn")
+    assert [Corrector.load().lm.name for _ in range(2)] == [XLM_R, XLM_R]
 
 
 def test_a_named_model_is_never_swapped(tmp_path):

@@ -1,3 +1,5 @@
+import re
+import shutil
 import sys
 import time
 from pathlib import Path
@@ -5,6 +7,7 @@ from pathlib import Path
 import numpy as np
 import pytest
 from conftest import finish, start
+from safetensors.numpy import load_file, save_file
 
 from asrfix import AsrfixError
 from asrfix.dictionary.bundled import bundled_terms
@@ -13,6 +16,7 @@ from asrfix.dictionary.entries import Entry, Term
 from asrfix.mining.journal import Journal
 from asrfix.mining.takes import cut_out, match_terms
 from asrfix.speech.audio import SAMPLE_RATE_HZ, telephone
+from asrfix.speech.checkpoints import whisper_folder
 from asrfix.speech.recognisers import load_recogniser
 from asrfix.speech.voices import OpenJTalk, load_voices
 
@@ -94,7 +98,24 @@ def test_takes_add_up_and_a_bad_term_stops_nothing(run):
     Path("terms.txt").write_text(f"анемия\n心電図\n長い語\t{'アイ' * 150}\n", "utf-8")
     result = run("build-dict", "terms.txt", "--model", "tiny", "--engine", "openai-whisper", "--takes", "2")
     assert result.exit_code == 1 and "terms.txt:1" in result.log and "terms.txt:3" in result.log
-    assert [entry.take[-6:] for entry in read_dictionary(DICT)] == ["tiny/1", "tiny/2"]
+    takes = [re.fullmatch(r"openjtalk/openai-whisper/tiny@\w{12}/(\d)", entry.take) for entry in read_dictionary(DICT)]
+    assert [take[1] for take in takes] == ["1", "2"]
+
+
+def test_a_whisper_is_mined_again_when_its_weights_change_and_not_when_it_moves(run):
+    def new_takes(model):
+        return re.search(r"(\d+) new takes", run("build-dict", "terms.txt", "--model", model).log)[1]
+
+    Path("terms.txt").write_text("痙攣\n", "utf-8")
+    DICT.write_text("経連\t痙攣\tケイレン\topenjtalk/faster-whisper/moved/1\n", "utf-8")  # of unknown weights
+    shutil.copytree(whisper_folder("tiny"), "tuned")
+    assert [new_takes("tuned"), new_takes("tuned"), new_takes("tiny")] == ["1", "0", "0"]
+    Path("tuned").rename("moved")
+    assert new_takes("moved") == "0"
+    weights = load_file("moved/model.safetensors")
+    weights["model.decoder.layer_norm.bias"] = weights["model.decoder.layer_norm.bias"] + 0.01
+    save_file(weights, "moved/model.safetensors", {"format": "pt"})
+    assert new_takes("moved") == "1"
 
 
 def test_missing_extras_are_named(monkeypatch):

@@ -143,3 +143,10 @@ def test_the_microphone_keeps_what_came_before_the_stop(monkeypatch):
 )
 def test_only_a_loop_is_cut_out(text, kept):
     assert without_loops(text) == kept
+
+
+def test_a_title_in_cp932_is_no_obstacle():
+    data, title = write_wav(Path("a.wav"), silence(1)).read_bytes(), "通話記録".encode("cp932") + b"\0\0"
+    tags = b"INFOINAM" + len(title).to_bytes(4, "little") + title
+    Path("a.wav").write_bytes(data[:36] + b"LIST" + len(tags).to_bytes(4, "little") + tags + data[36:])
+    assert sum(block.shape[1] for block in file_blocks(Path("a.wav"))) == 16_000

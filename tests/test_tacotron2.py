@@ -1,5 +1,6 @@
 """Coqui's real loading and synthesis, on a randomly initialised checkpoint of the Japanese model's kind."""
 
+import socket
 from pathlib import Path
 
 import numpy as np
@@ -41,7 +42,7 @@ def test_the_classic_stack_runs_and_noise_teaches_nothing(checkpoint, run):
     result = run("build-dict", "terms.txt", "--voice", "tacotron2", "--engine", "openai-whisper", "--model", "tiny")
     assert result.exit_code == 0 and result.stdout == ""
     [entry] = read_dictionary(Path("asrfix-dict.txt"))
-    assert (entry.heard, entry.take) == ("痙攣", "tacotron2/openai-whisper/tiny/1")
+    assert entry.heard == "痙攣" and entry.take.startswith("tacotron2/openai-whisper/tiny@")
 
 
 def test_every_installed_voice_is_used(checkpoint):
@@ -53,3 +54,28 @@ def test_without_weights_it_is_skipped_unless_named(monkeypatch, caplog):
     assert [voice.name for voice in load_voices()] == ["openjtalk"] and "Skipping Tacotron2" in caplog.text
     with pytest.raises(ModelUnavailableError):
         load_voices(["tacotron2"])
+
+
+def test_cached_weights_load_without_the_network(checkpoint, tmp_path, monkeypatch):
+    from TTS.utils.manage import ModelManager
+
+    def without_vocoder(self, name, real=ModelManager._set_model_item):
+        item, *names = real(self, name)
+        return item | {"repo_id": "tests/voice", "default_vocoder": None}, *names
+
+    def look_up(host, *_, **__):
+        asked.append(host)
+        raise socket.gaierror
+
+    asked, cached = [], tmp_path / "hub/models--tests--voice"
+    (snapshot := cached / "snapshots" / ("0" * 40)).mkdir(parents=True)
+    (cached / "refs").mkdir()
+    (cached / "refs/main").write_text(snapshot.name)
+    for name in ("model.pth", "config.json"):
+        (tmp_path / name).rename(snapshot / name)
+    monkeypatch.delenv("ASRFIX_TACOTRON2")
+    monkeypatch.setenv("TTS_HOME", str(tmp_path))
+    monkeypatch.setattr("huggingface_hub.constants.HF_HUB_CACHE", str(cached.parent))
+    monkeypatch.setattr(ModelManager, "_set_model_item", without_vocoder)
+    monkeypatch.setattr(socket, "getaddrinfo", look_up)
+    assert len(Tacotron2().speak("次はケイレンです")) and not asked

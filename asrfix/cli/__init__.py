@@ -45,7 +45,6 @@ def main() -> None:
         if isinstance(stream, io.TextIOWrapper):  # a pipe on Windows would take the console's code page
             stream.reconfigure(encoding="utf-8", errors="backslashreplace")
     os.environ.setdefault("TRANSFORMERS_VERBOSITY", "error")
-    os.environ.setdefault("HF_HUB_DISABLE_TELEMETRY", "1")
     # Idle BLAS threads spin, and take the cores that the models need.
     os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
     notices = logging.getLogger("asrfix")

@@ -6,8 +6,8 @@ from pathlib import Path
 
 import click
 
-from asrfix.cli.options import PATH, list_columns, ray_option, users_dictionary, voice_option, whisper_options
-from asrfix.errors import AsrfixError
+from asrfix.cli.options import PATH, list_columns, ray_option, voice_option, whisper_options
+from asrfix.correct.rules import users_dictionary
 
 log = logging.getLogger(__name__)
 
@@ -31,16 +31,16 @@ def build_dict(
     ray_address: str | None,
 ) -> None:
     """Speak each term, transcribe it, and record what came back wrong."""
+    from asrfix.batch.claims import Claims
     from asrfix.dictionary.termlist import read_terms
     from asrfix.mining.build import MiningOptions, Runner, build_dictionary, mine_here
 
     output = output or users_dictionary()
+    Claims(lists, [], "Name another file for the dictionary").dictionary(output)
     terms = [term for path in lists for term in read_terms(path, columns)]
-    if output.exists() and any(output.samefile(path) for path in lists):
-        raise AsrfixError(f"{output} is the term list. Name another file for the dictionary.")
     runner: Runner = mine_here
     if ray_address:
-        from asrfix.mining.cluster import mine_on_ray
+        from asrfix.batch.ray_mining import mine_on_ray
 
         runner = functools.partial(mine_on_ray, address=ray_address)
     harvest = build_dictionary(terms, output, MiningOptions(voices, takes, engine, model), runner)

@@ -6,8 +6,8 @@ from pathlib import Path
 
 import click
 
-from asrfix.cli.options import PATH, Rules, account_options, ray_option, rule_options, text_column, users_dictionary
-from asrfix.errors import AsrfixError
+from asrfix.cli.options import PATH, account_options, ray_option, rule_options, text_column
+from asrfix.correct.rules import Rules, users_dictionary
 
 log = logging.getLogger(__name__)
 
@@ -42,45 +42,24 @@ def correct(
     ray_address: str | None,
 ) -> None:
     """Repair the terms in transcripts. A FILE may be a folder, or - for standard input."""
-    from tqdm import tqdm
-
-    from asrfix.cli.batch import Batch, check_readable, parts_of
-    from asrfix.cli.plan import plan_jobs
-    from asrfix.cli.reportfile import report_file
-    from asrfix.cli.resume import forget_records
-    from asrfix.correct.corrector import versions_of
-    from asrfix.correct.transcript import correct_parts
+    from asrfix.batch.correcting import Settings, correct_here, readable_jobs
+    from asrfix.batch.plan import plan_transcripts
+    from asrfix.cli.running import delivering
     from asrfix.transcripts.parts import Selection
 
-    lists = [*rules.dictionaries, *rules.terms, users_dictionary()]
-    jobs = plan_jobs(inputs, output, form, in_place=in_place, report=report, lists=lists)
-    if column != "text" and not rules.columns and all(job.form in ("txt", "srt", "vtt") for job in jobs):
+    plan = plan_transcripts(inputs, output, form, in_place=in_place, report=report, lists=rules.lists)
+    if column != "text" and not rules.columns and all(job.form in ("txt", "srt", "vtt") for job in plan.jobs):
         rules = dataclasses.replace(rules, columns=[column])  # only the term lists have columns
-    selection, lexicon, has_context = Selection(column, group_by), rules.lexicon(), context != "none"
-    # After --in-place, an earlier report is the only account of the edits that the files already hold.
-    with report_file(report, keep_earlier=in_place) as records:
-        batch, readable = Batch(show_diff, explain, records), []
-        for job in jobs:
-            with batch.attempt(job):
-                check_readable(job, selection)
-                readable.append(job)
-        if not readable:
+    settings, lexicon = Settings(rules, Selection(column, group_by), context != "none", explain), rules.lexicon()
+    with delivering(plan, "corrected", show_diff=show_diff, explain=explain) as delivery:
+        if not (jobs := readable_jobs(plan.jobs, settings.selection, delivery)):
             raise SystemExit(1)
         if ray_address:
-            from asrfix.cli.cluster import Settings, correct_on_ray
+            from asrfix.batch.ray_correcting import correct_on_ray
 
-            correct_on_ray(readable, batch, lexicon, Settings(rules, selection, has_context, explain), ray_address)
+            correct_on_ray(jobs, delivery, lexicon, settings, ray_address)
         else:
-            corrector = rules.corrector(lexicon, explain=explain)
-            batch.versions = versions_of(lexicon, corrector.lm)
-            for job in tqdm(readable, "Correcting", unit="file", disable=None if readable[1:] else True):
-                with batch.attempt(job):
-                    batch.deliver(job, correct_parts(parts_of(job, selection), corrector, context=has_context))
-    if report:
-        forget_records(report)
-    log.info("%s", batch.summary)
-    if batch.tally["failed"]:
-        raise SystemExit(1)
+            correct_here(jobs, delivery, lexicon, settings)
 
 
 @click.command()
@@ -91,21 +70,16 @@ def correct(
 @text_column
 def restore(corrected: Path, report: Path, output: Path, name: str | None, column: str) -> None:
     """Rebuild an original from its corrected file and the report."""
+    from asrfix.batch.claims import Claims
     from asrfix.io.files import read_bytes
     from asrfix.io.writing import replacing
     from asrfix.transcripts.parts import Selection
-    from asrfix.transcripts.report import read_report, restored
+    from asrfix.transcripts.report import read_report
+    from asrfix.transcripts.restore import records_for, restored
 
-    records = read_report(report)
-    names = {record["file"] for record in records}
-    chosen = {each for each in names if each == name or (not name and Path(each).name == corrected.name)}
-    chosen = chosen or (set() if name else names)
-    if names and len(chosen) != 1:
-        raise AsrfixError(
-            f"{report} covers {', '.join(sorted(names)[:5])}. Choose one with --file. Any other was not edited."
-        )
-    if output.exists():
-        raise AsrfixError(f"{output} is already there. Name another file.")
-    original = restored(read_bytes(corrected), [r for r in records if r["file"] in chosen], Selection(column))
+    Claims([corrected, report], [users_dictionary()]).new(output)
+    records = records_for(corrected, read_report(report), name)
+    original = restored(read_bytes(corrected), records, Selection(column))
     with replacing(output, like=corrected) as stream:
         stream.write(original)
+    log.info("Restored %s as %s.", records[0]["file"], output)

@@ -6,7 +6,8 @@ from pathlib import Path
 
 import click
 
-from asrfix.cli.options import PATH, list_columns, text_column, users_dictionary
+from asrfix.cli.options import PATH, list_columns, text_column
+from asrfix.correct.rules import users_dictionary
 from asrfix.errors import AsrfixError
 
 log = logging.getLogger(__name__)
@@ -26,15 +27,15 @@ def dictionary() -> None:
 @list_columns()
 def import_list(source: Path, output: Path | None, columns: tuple[str, ...]) -> None:
     """Turn a spreadsheet, an IME or AmiVoice export, or a drug formulary into a term list."""
+    from asrfix.batch.claims import Claims
     from asrfix.dictionary.termlist import format_terms, read_terms
     from asrfix.io.writing import write_atomically
 
     terms = read_terms(source, columns)
     if output is None:
         click.echo(format_terms(terms), nl=False)
-    elif output.is_file() and output.stat().st_size and output.read_bytes() != format_terms(terms).encode():
-        raise AsrfixError(f"{output} is already there, and may have been edited. Delete it, or name another file.")
     else:
+        Claims([], [users_dictionary()]).new(output, format_terms(terms).encode())
         write_atomically(output, format_terms(terms).encode())
     log.info("%d terms.", len(terms))
 

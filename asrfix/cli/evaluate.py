@@ -8,7 +8,8 @@ from typing import TYPE_CHECKING
 
 import click
 
-from asrfix.cli.options import PATH, Rules, lm_options, rule_options
+from asrfix.cli.options import PATH, lm_options, rule_options
+from asrfix.correct.rules import Rules
 
 if TYPE_CHECKING:
     from asrfix.metrics.score import Score
@@ -75,11 +76,11 @@ def calibrate(paths: tuple[Path, ...], lm: str | None, device: str) -> None:
     from asrfix.correct import calibrate as fitting
     from asrfix.correct.calibration import own_calibration_file
     from asrfix.correct.examples import own_examples, shipped_examples
-    from asrfix.correct.lm import MaskedLM
+    from asrfix.correct.lm import load_lm
     from asrfix.metrics.pairs import read_pairs
 
     own = own_examples([pair for path in paths for pair in read_pairs(path)])
-    model = MaskedLM(lm, device)
+    model = load_lm(lm, device)
     calibration = fitting.calibrate(model, [*shipped_examples(), *own])
     calibration.save(target := own_calibration_file(model.fingerprint))
     figures = calibration.held_out

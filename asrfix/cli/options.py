@@ -2,27 +2,16 @@
 
 import dataclasses
 import functools
-import logging
-import os
-from collections.abc import Callable, Sequence
-from dataclasses import dataclass
+from collections.abc import Callable
 from pathlib import Path
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 import click
 
-if TYPE_CHECKING:
-    from asrfix.correct.corrector import Corrector
-    from asrfix.dictionary.lexicon import Lexicon
-
-log = logging.getLogger(__name__)
+from asrfix.correct.rules import Rules
 
 Command = Callable[..., Any]
 PATH = click.Path(path_type=Path, readable=False)  # the readers explain what is wrong with a file
-
-
-def users_dictionary() -> Path:
-    return Path(os.environ.get("ASRFIX_DICT") or "asrfix-dict.txt")
 
 
 def _all(*options: Callable[[Command], Command]) -> Callable[[Command], Command]:
@@ -60,45 +49,6 @@ ray_option = click.option(
     metavar="[ADDRESS]",
     help="Work on a Ray cluster, or start one here.",
 )
-
-
-@dataclass(frozen=True)
-class Rules:
-    dictionaries: Sequence[Path]
-    terms: Sequence[Path]
-    columns: Sequence[str]
-    only: bool
-    lm: str | None
-    device: str
-    top_k: int
-    threshold: float | None
-    suggest_only: bool
-
-    @property
-    def dictionary_files(self) -> list[Path]:
-        own = users_dictionary()
-        is_loaded = not self.only and own.exists()
-        if os.environ.get("ASRFIX_DICT") and not (self.only or is_loaded):
-            log.warning("ASRFIX_DICT names %s, which is not there.", own)
-        return list({path.resolve(): path for path in [*self.dictionaries, *[own] * is_loaded]}.values())
-
-    def lexicon(self) -> "Lexicon":
-        from asrfix.dictionary.lexicon import load_lexicon
-
-        lexicon = load_lexicon(self.dictionary_files, self.terms, only=self.only, columns=self.columns)
-        log.info("Loaded %s.", lexicon.summary)
-        return lexicon
-
-    def corrector(self, lexicon: "Lexicon | None" = None, *, explain: bool = False) -> "Corrector":
-        from asrfix.correct.corrector import Corrector
-        from asrfix.correct.lm import MaskedLM
-
-        lexicon = lexicon or self.lexicon()
-        lm = MaskedLM(self.lm, self.device)
-        log.info("Judging with %s.", lm.name)
-        return Corrector(
-            lexicon, lm, top_k=self.top_k, threshold=self.threshold, suggest_only=self.suggest_only, explain=explain
-        )
 
 
 def rule_options(command: Command) -> Command:

@@ -1,12 +1,15 @@
 """asrfix serve and asrfix download"""
 
 import logging
+import secrets
 import socket
+from pathlib import Path
 
 import click
 from click.core import ParameterSource
 
-from asrfix.cli.options import Rules, engine_option, lm_options, rule_options, users_dictionary, whisper_options
+from asrfix.cli.options import engine_option, lm_options, rule_options, whisper_options
+from asrfix.correct.rules import Rules, users_dictionary
 from asrfix.errors import AsrfixError, missing_extra
 
 log = logging.getLogger(__name__)
@@ -17,7 +20,12 @@ _MEGABYTES = click.FloatRange(0, 1000, min_open=True)
 @click.command()
 @click.option("--host", default="127.0.0.1", help="Any address but loopback needs a token.")
 @click.option("--port", type=click.IntRange(0, 65535), default=8000)
-@click.option("--token", envvar="ASRFIX_TOKEN", show_envvar=True, help="What callers must send as a bearer token.")
+@click.option(
+    "--token",
+    envvar="ASRFIX_TOKEN",
+    show_envvar=True,
+    help="A bearer token for every route. Without one, a token is made, and only stored data needs it.",
+)
 @click.option("--allow-edits", is_flag=True, help="Let callers change the first --dict, or else your dictionary.")
 @click.option("--queue", type=click.IntRange(min=1), default=256, help="How many requests may wait.")
 @click.option("--max-text-mb", type=_MEGABYTES, default=2.0, help="The largest body with text.")
@@ -63,13 +71,18 @@ def serve(
         log.info("Loaded %s.", live.corrector.lexicon.summary)
         live.corrector.correct("手足の経連があります。")  # so that the first caller does not wait for the lazy parts
         limits = (round(max_text_mb * 10**6), round(max_audio_mb * 10**6))
-        service = Service(live, Settings(token, dictionary, allow_edits, model, engine, rules.device, queue, *limits))
+        made = "" if token else secrets.token_hex(24)
+        settings = Settings(
+            token or made, bool(made), dictionary, allow_edits, model, engine, rules.device, queue, *limits
+        )
+        service = Service(live, settings)
         if click.get_current_context().get_parameter_source("model") != ParameterSource.DEFAULT:
             service.load_whisper()  # a misspelt name is found now
         # An access log would hold whatever a caller put in an address.
         config = uvicorn.Config(create_app(service), access_log=False, log_level="warning", ws="none", lifespan="off")
         listener.listen(config.backlog)
-        log.info("Listening on http://%s:%d/", f"[{host}]" if ":" in host else host, listener.getsockname()[1])
+        address = f"http://{f'[{host}]' if ':' in host else host}:{listener.getsockname()[1]}/"
+        log.info("Listening on %s", f"{address}?token={made}" if made else address)
         uvicorn.Server(config).run([listener])
 
 
@@ -89,15 +102,20 @@ def _bound(host: str, port: int) -> socket.socket:
 def download(lm: str | None, device: str, models: tuple[str, ...], engine: str, text_only: bool) -> None:
     """Fetch, pin, convert and calibrate the models, so that later runs need no network."""
     from asrfix.correct.corrector import calibration_for
-    from asrfix.correct.lm import MaskedLM, default_lm
-    from asrfix.models.hub import home, pin
-    from asrfix.speech.checkpoints import hub_name
+    from asrfix.correct.lm import load_lm
+    from asrfix.models.hub import home, model_folder, pin
+    from asrfix.speech.checkpoints import hub_name, whisper_folder
     from asrfix.speech.engines import load_engine
 
-    lm, models = lm or default_lm(), () if text_only else models
-    for name in [lm, *map(hub_name, models)]:
-        click.echo(f"{name}\t{pin(name)}")
-    calibration_for(MaskedLM(lm, device))
-    for model in models:
+    if lm:
+        model_folder(lm, refresh=True)
+    masked = load_lm(lm, device, retry=True)  # before it is pinned, so that a broken copy is not
+    click.echo(f"{masked.name}\t{pin(masked.name)}")
+    calibration_for(masked)
+    for model in () if text_only else models:
+        if not Path(model).exists():
+            model_folder(hub_name(model), refresh=True)
+            whisper_folder(model)
+        click.echo(f"{hub_name(model)}\t{pin(hub_name(model))}")
         load_engine(engine, model)
     log.info("All is in %s. For another machine, copy that folder and set ASRFIX_HOME to it.", home())

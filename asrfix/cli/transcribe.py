@@ -1,26 +1,12 @@
 """asrfix transcribe"""
 
-import contextlib
-import logging
-import signal
-import sys
-import threading
-from collections.abc import Iterable, Iterator
 from pathlib import Path
-from typing import TYPE_CHECKING
 
 import click
 
-from asrfix.cli.options import PATH, Rules, account_options, rule_options, users_dictionary, whisper_options
+from asrfix.cli.options import PATH, account_options, rule_options, whisper_options
+from asrfix.correct.rules import Rules
 from asrfix.errors import AsrfixError
-
-if TYPE_CHECKING:
-    from asrfix.cli.plan import Job
-    from asrfix.speech.sources import Blocks
-    from asrfix.transcribe.segments import Segment
-    from asrfix.transcripts.parts import Corrected
-
-log = logging.getLogger(__name__)
 
 FORMATS = ("txt", "json", "jsonl", "srt", "vtt", "tsv")
 
@@ -58,11 +44,10 @@ def transcribe(
     rules: Rules,
 ) -> None:
     """Recognise recordings and correct them. AUDIO may be a folder, or - for live sound on standard input."""
-    from tqdm import tqdm
-
-    from asrfix.cli.batch import Batch
-    from asrfix.cli.plan import STANDARD, plan_recordings
-    from asrfix.cli.reportfile import report_file
+    from asrfix.batch.claims import STANDARD
+    from asrfix.batch.plan import plan_recordings
+    from asrfix.batch.transcribing import transcribe_all
+    from asrfix.cli.running import delivering
     from asrfix.transcribe.transcriber import Transcriber
 
     if mic == bool(inputs):
@@ -71,10 +56,8 @@ def transcribe(
     form = form or (named if named in FORMATS else "json" if word_times else "txt")
     if word_times and form not in ("json", "jsonl"):
         raise AsrfixError(f"{form} has no place for word times. Use --format json.")
-    lists = [*rules.dictionaries, *rules.terms, users_dictionary()]
-    jobs = plan_recordings(inputs or [STANDARD], output, form, report=report, lists=lists)
-    with report_file(report, keep_earlier=False) as records:
-        batch = Batch(show_diff, explain, records, verb="transcribed")
+    plan = plan_recordings(inputs or [STANDARD], output, form, report=report, lists=rules.lists)
+    with delivering(plan, "transcribed", show_diff=show_diff, explain=explain) as delivery:
         corrector = None if no_correct else rules.corrector(explain=explain)
         transcriber = Transcriber(corrector, model, engine, rules.device)
         options = transcriber.options(
@@ -84,54 +67,4 @@ def transcribe(
             split_channels=split_channels,
             cues=form != "txt",
         )
-        if corrector:
-            from asrfix.correct.corrector import versions_of
-
-            batch.versions = versions_of(corrector.lexicon, corrector.lm)
-            batch.versions["model"] += f" whisper:{Path(model).name}"
-        for job in tqdm(jobs, "Transcribing", unit="file", disable=None if jobs[1:] else True):
-            with batch.attempt(job), _sound_of(job, mic, rate, split_channels) as blocks:
-                batch.deliver(job, _parts(transcriber.segments(blocks, options), form, split_channels))
-    log.info("%s", batch.summary)
-    if batch.tally["failed"]:
-        raise SystemExit(1)
-
-
-@contextlib.contextmanager
-def _sound_of(job: "Job", mic: bool, rate_hz: int, split: bool) -> Iterator["Blocks"]:
-    from asrfix.cli.plan import STANDARD
-    from asrfix.speech.sources import file_blocks, microphone_blocks, piped_blocks, until
-
-    if job.source != STANDARD:
-        yield file_blocks(job.source, split=split)
-        return
-    stop = threading.Event()
-
-    def finish(*_: object) -> None:
-        """Ctrl+C is how live sound ends, so what was said is still written. A second one gives up."""
-        stop.set()
-        signal.signal(signal.SIGINT, usual)
-
-    usual = signal.signal(signal.SIGINT, finish)
-    try:
-        log.info("Listening.")
-        if mic:
-            yield microphone_blocks(stop, split=split)
-        else:
-            yield until(stop, piped_blocks(sys.stdin.buffer, rate_hz, split=split))
-    finally:
-        signal.signal(signal.SIGINT, usual)
-
-
-def _parts(segments: Iterable["Segment"], form: str, speakers: bool) -> Iterator["Corrected"]:
-    from asrfix.transcribe.writers import clock, speaker_name, written
-    from asrfix.transcripts.parts import Corrected, Utterance
-
-    count = 0
-    for own, rendered in written(segments, form, speakers=speakers):
-        utterances = [
-            Utterance(s.raw, f"segment {number}", 0, f"{clock(s.start)} --> {clock(s.end)}", speaker_name(s))
-            for number, s in enumerate(own, count + 1)
-        ]
-        count += len(own)
-        yield Corrected(utterances, [segment.result for segment in own], rendered, "utf_8")
+        transcribe_all(plan.jobs, delivery, transcriber, options, mic=mic, rate_hz=rate)

@@ -21,7 +21,7 @@ from asrfix.correct.evidence import local_evidence
 from asrfix.correct.examples import right_text, shipped_examples
 from asrfix.correct.flow import LINES_PER_BATCH, Flow
 from asrfix.correct.listening import LM_WEIGHT, Sound
-from asrfix.correct.lm import MaskedLM
+from asrfix.correct.lm import MaskedLM, load_lm
 from asrfix.correct.scan import Scan, screened
 from asrfix.correct.trees import chance
 from asrfix.correct.weighing import Contender, contenders_of, weigh, worth_weighing
@@ -81,7 +81,7 @@ class Corrector:
         With `explain`, even a candidate that was dismissed early carries the language model's top words.
         """
         lexicon = load_lexicon(_paths(dictionaries), _paths(terms), only=only, columns=columns)
-        model = MaskedLM(lm, device)
+        model = load_lm(lm, device)
         return cls(lexicon, model, top_k=top_k, threshold=threshold, suggest_only=suggest_only, explain=explain)
 
     def with_threshold(self, threshold: float) -> "Corrector":

@@ -8,12 +8,13 @@ from itertools import pairwise, takewhile
 from typing import NamedTuple
 
 import numpy as np
+from safetensors import SafetensorError
 
 from asrfix.correct.lmfiles import CONVERTIBLE, converted
 from asrfix.correct.lmruntime import Int8Runtime, Question, Runtime, Tokens, TorchRuntime
-from asrfix.errors import AsrfixError, ModelUnavailableError
+from asrfix.errors import AsrfixError
 from asrfix.io.writing import write_atomically
-from asrfix.models.devices import chosen_device
+from asrfix.models.devices import torch_device
 from asrfix.models.hub import home, model_folder, weights_fingerprint
 
 log = logging.getLogger(__name__)
@@ -47,20 +48,20 @@ class Naturalness:
 
 
 class MaskedLM:
-    def __init__(self, name: str | None = None, device: str = "auto", threads: int = 0) -> None:
-        self.name = name or default_lm()
+    def __init__(self, name: str, device: str = "auto", threads: int = 0) -> None:
+        self.name = name
         source = model_folder(self.name)
         self._runtime: Runtime
         try:
             config = json.loads((source / "config.json").read_bytes())
             self.fingerprint = weights_fingerprint(source)
-            device = chosen_device(device)
+            device = torch_device(device)
             if device == "cpu" and config.get("model_type") in CONVERTIBLE and config.get("hidden_act") == "gelu":
                 folder = converted(source, self.fingerprint)
                 self._tokens, self._runtime = Tokens(source, folder), Int8Runtime(folder, threads)
             else:
                 self._tokens, self._runtime = Tokens(source), TorchRuntime(source, device)
-        except (OSError, ValueError, ImportError) as error:
+        except (OSError, ValueError, ImportError, SafetensorError) as error:
             cause = str(error).strip().splitlines()[0]
             raise AsrfixError(f"{self.name} cannot be loaded as a masked language model: {cause}") from error
 
@@ -113,15 +114,28 @@ class MaskedLM:
         return answers
 
 
-def default_lm() -> str:
-    """The Japanese BERT if it can be had. The first choice is kept, so that results do not drift."""
-    record = home() / "default-lm.txt"
-    if record.exists():
-        return record.read_text("utf-8").strip()
-    try:
-        model_folder(name := PREFERRED_LM)
-    except ModelUnavailableError:
-        model_folder(name := FALLBACK_LM)
-        log.warning("%s could not be had, so asrfix uses %s from now on. --lm names another.", PREFERRED_LM, name)
-    write_atomically(record, name.encode())
-    return name
+def load_lm(name: str | None = None, device: str = "auto", threads: int = 0, *, retry: bool = False) -> MaskedLM:
+    """The named model, or else the Japanese BERT if it can be had.
+
+    The first choice that loads is kept, so that results do not drift and no start waits for the network.
+    With `retry`, it is made again.
+    """
+    if name:
+        return MaskedLM(name, device, threads)
+    device, record = torch_device(device), home() / "default-lm.txt"
+    kept = record.read_text("utf-8").strip() if record.exists() else ""
+    if kept and not (retry and kept in (PREFERRED_LM, FALLBACK_LM)):
+        lm = MaskedLM(kept, device, threads)
+    else:
+        try:
+            model_folder(PREFERRED_LM, refresh=retry)
+            lm = MaskedLM(PREFERRED_LM, device, threads)
+        except AsrfixError as error:
+            log.warning("%s", error)
+            model_folder(FALLBACK_LM, refresh=retry)
+            lm = MaskedLM(FALLBACK_LM, device, threads)
+        if lm.name != kept:
+            write_atomically(record, lm.name.encode())
+    if lm.name == FALLBACK_LM:
+        log.warning("The Japanese BERT (%s) is not in use. `asrfix download` tries to get it again.", PREFERRED_LM)
+    return lm

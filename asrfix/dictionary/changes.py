@@ -41,6 +41,20 @@ def changes_of(path: Path) -> list[Change]:
         raise AsrfixError(f"{journal} is damaged. Move it away, and a new one is started.") from error
 
 
+def removed_entries(path: Path) -> list[Entry]:
+    """Those that the journal took out and has not put back."""
+    removed: dict[str, Entry] = {}
+    for change in changes_of(path):
+        removed |= {format_entry(entry): entry for entry in _entries_in(change.before)}
+        for entry in _entries_in(change.after):
+            removed.pop(format_entry(entry), None)
+    return list(removed.values())
+
+
+def _entries_in(line: str) -> list[Entry]:
+    return parse_dictionary(TextFile("", b"", line, "utf_8")).entries
+
+
 def change_entry(path: Path, old: Entry | None, new: Entry | None) -> Change | None:
     """Add, replace or remove an entry. None if the file already is as asked."""
     with locked(path) as file:
@@ -66,7 +80,7 @@ def undo(path: Path, number: int) -> Change:
             raise AsrfixError(f"There is no change {number} left to undo.")
         at = min(change.line - 1, len(lines))
         if change.after:
-            [written] = parse_dictionary(TextFile("", b"", change.after, "utf_8")).entries
+            [written] = _entries_in(change.after)
             if (found := _line_of(written, file)) is None:
                 raise AsrfixError(f"The line of change {number} has been edited since. Undo the later change first.")
             at = found
@@ -104,4 +118,4 @@ def _make(path: Path, file: TextFile, at: int, before: str, after: str, undoes: 
 def _write_journal(path: Path, changes: list[Change]) -> None:
     records = ({"format": FORMAT_VERSION} | dataclasses.asdict(change) for change in changes)
     lines = "".join(json.dumps(record, ensure_ascii=False) + "\n" for record in records)
-    write_atomically(beside(path, "changes"), lines.encode(), private=True)
+    write_atomically(beside(path, "changes"), lines.encode(), private=True, heir_of=path if path.exists() else None)

@@ -1,5 +1,6 @@
 """The dictionary file: lines written by hand, around one block that build-dict owns."""
 
+import codecs
 import csv
 from dataclasses import dataclass, field
 from pathlib import Path
@@ -47,6 +48,12 @@ class Dictionary:
             more = f" `asrfix dict check` lists {len(self.faults) - 1} more." if self.faults[1:] else ""
             raise AsrfixError(f"{self.faults[0]}{more}")
         return self
+
+
+def starts_as_dictionary(head: bytes) -> bool:
+    """Whether asrfix made the file, or has mined into it."""
+    opening = head.removeprefix(codecs.BOM_UTF8)
+    return any(opening.startswith(HEADER.encode(code)) for code in ("utf_8", "cp932")) or BLOCK_BEGIN.encode() in head
 
 
 def read_dictionary(path: Path) -> list[Entry]:

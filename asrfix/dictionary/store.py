@@ -1,6 +1,7 @@
 """Adding lines to a dictionary file, under a lock and atomically."""
 
 import contextlib
+import os
 from collections.abc import Iterator, Sequence
 from pathlib import Path
 
@@ -9,7 +10,9 @@ from filelock import FileLock, Timeout
 from asrfix.dictionary.dictfile import BLOCK_BEGIN, BLOCK_END, HEADER, format_entry, parse_dictionary
 from asrfix.dictionary.entries import Entry
 from asrfix.errors import AsrfixError
+from asrfix.io.access import hand_over
 from asrfix.io.files import TextFile, decode, explained, read_text
+from asrfix.io.paths import resolved
 from asrfix.io.writing import write_atomically
 from asrfix.text.splices import Splice
 
@@ -18,12 +21,12 @@ _LOCK_WAIT_S = 60
 
 def open_dictionary(path: Path) -> TextFile:
     """The file as it is, or as a new one starts."""
-    return read_text(path) if path.exists() else decode(f"{HEADER}\n".encode(), str(path))
+    return read_text(path) if os.path.lexists(resolved(path)) else decode(f"{HEADER}\n".encode(), str(path))
 
 
 def beside(path: Path, suffix: str) -> Path:
     """A hidden file that goes with a dictionary, under whichever name the dictionary is reached."""
-    target = path.resolve()
+    target = resolved(path)
     return target.with_name(f".{target.name}.{suffix}")
 
 
@@ -32,12 +35,22 @@ def locked(path: Path) -> Iterator[TextFile]:
     # Excel and LibreOffice would overwrite the change when they next save, even where the system allows it.
     if any(path.with_name(name).exists() for name in (f"~${path.name}", f".~lock.{path.name}#")):
         raise AsrfixError(f"{path} is locked by Excel or another spreadsheet. Close it there and run this again.")
+    busy = f"Another asrfix is still changing {path}. Try again."
+    with lock_beside(path, "lock", _LOCK_WAIT_S, busy), explained(path, "write"):
+        yield open_dictionary(path)
+
+
+@contextlib.contextmanager
+def lock_beside(path: Path, suffix: str, wait_s: float, busy: str) -> Iterator[None]:
     with explained(path, "write"):
         try:
-            with FileLock(beside(path, "lock"), timeout=_LOCK_WAIT_S):
-                yield open_dictionary(path)
+            lock = FileLock(beside(path, suffix), timeout=wait_s).acquire()
         except Timeout as error:
-            raise AsrfixError(f"Another asrfix is still changing {path}. Try again.") from error
+            raise AsrfixError(busy) from error
+    with lock:
+        if path.exists():  # the lock file stays, and one that root owns would shut the dictionary's owner out
+            hand_over(beside(path, suffix), path)
+        yield
 
 
 def add_by_hand(path: Path, entry: Entry) -> bool:

@@ -19,7 +19,7 @@ from asrfix.finetune.batches import IGNORED, Collator, Labels, Windows
 from asrfix.finetune.corpus import Sample, read_recordings, read_sentences
 from asrfix.finetune.outfolder import OutFolder
 from asrfix.metrics.rates import character_error_rate, word_error_rate
-from asrfix.models.devices import chosen_device, has_bfloat16
+from asrfix.models.devices import has_bfloat16, torch_device
 from asrfix.models.hub import weights_fingerprint
 from asrfix.speech.checkpoints import whisper_folder
 from asrfix.speech.engines import MOST_TOKENS
@@ -54,7 +54,7 @@ class Recipe:
 def finetune(recipe: Recipe, output: Path) -> None:
     source = whisper_folder(recipe.model)
     transformers.logging.disable_progress_bar()
-    labels, device = Labels(source), chosen_device(recipe.device)
+    labels, device = Labels(source), torch_device(recipe.device)
     training, held_out = _samples(recipe, labels)
     voices = load_voices(recipe.voices) if recipe.sentences else []
     out = OutFolder(output, _run_name(recipe, source, [*training, *held_out]))

@@ -82,6 +82,7 @@ def explained(path: Path | str, verb: str) -> Iterator[None]:
             errno.ENOENT: "there is no such file or folder. Check the name",
             errno.EACCES: "access is denied. If Excel or another program has it locked, close it there",
             errno.ENOSPC: "the disk is full. Free some space",
+            errno.ELOOP: "it is a link that leads back to itself",
             errno.EISDIR: "it is a folder. Name a file",
         }
         raise AsrfixError(f"Cannot {verb} {path}: {cures.get(error.errno or 0, error.strerror)}.") from error

@@ -8,17 +8,17 @@ from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass, field
 from pathlib import Path
 
-from filelock import FileLock, Timeout
 from tqdm import tqdm
 
 from asrfix.dictionary.bundled import bundled_readings
 from asrfix.dictionary.dictfile import parse_dictionary
 from asrfix.dictionary.entries import Entry, Term
-from asrfix.dictionary.store import beside, cannot_hold, merge_mined, open_dictionary
-from asrfix.errors import AsrfixError
-from asrfix.io.files import TextFile, explained
+from asrfix.dictionary.store import beside, cannot_hold, lock_beside, merge_mined, open_dictionary
+from asrfix.io.files import TextFile
+from asrfix.io.paths import resolved
 from asrfix.mining.journal import Journal
 from asrfix.mining.takes import Take, listen
+from asrfix.speech.checkpoints import weights_digest
 from asrfix.speech.recognisers import Recogniser, load_recogniser
 from asrfix.speech.voices import Voice, load_voices
 from asrfix.text.kana import spoken_part
@@ -36,15 +36,12 @@ class MiningOptions:
     engine: str = "faster-whisper"
     model: str = "small"
 
-    def label(self, voice: str, number: int) -> str:
-        model = "_".join(Path(self.model).resolve().name.split())
-        return f"{voice}/{self.engine}/{model}/{number}"
-
 
 @dataclass(frozen=True)
 class Batch:
     voice: str
     number: int
+    label: str
     terms: list[Term]
 
 
@@ -57,8 +54,7 @@ class Harvest:
 class Miner:
     """The voices and the recogniser, loaded once."""
 
-    def __init__(self, options: MiningOptions, voices: Sequence[Voice], recogniser: Recogniser) -> None:
-        self._options = options
+    def __init__(self, voices: Sequence[Voice], recogniser: Recogniser) -> None:
         self._voices = {voice.name: voice for voice in voices}
         self._recogniser = recogniser
 
@@ -71,11 +67,10 @@ class Miner:
                 terms.append(term)
             except Exception as error:  # Whatever a voice trips on, the other terms go on.
                 harvest.failures.append(f"{term.source}: could not speak “{term.text}”: {error}")
-        label = self._options.label(batch.voice, batch.number)
         for term, heard in zip(terms, listen(terms, clips, take, self._recogniser), strict=True):
             if heard is None or spoken_part(heard) == spoken_part(term.text):
                 heard = term.text
-            harvest.entries.append(Entry(heard, term.text, _reading(term), take=label))
+            harvest.entries.append(Entry(heard, term.text, _reading(term), take=batch.label))
         return harvest
 
 
@@ -86,7 +81,7 @@ def mine_here(batches: list[Batch], options: MiningOptions, voices: Sequence[Voi
     # One worker speaks while another listens. Only CTranslate2 with OpenJTalk can be shared by threads.
     shareable = options.engine == "faster-whisper" and [voice.name for voice in voices] == ["openjtalk"]
     workers = min(len(batches), os.cpu_count() or 1, 8) if shareable else 1
-    miner = Miner(options, voices, load_recogniser(options.engine, options.model, workers))
+    miner = Miner(voices, load_recogniser(options.engine, options.model, workers))
     pool = ThreadPoolExecutor(workers)
     try:
         yield from pool.map(miner.mine, batches)
@@ -102,12 +97,7 @@ def build_dictionary(terms: Sequence[Term], path: Path, options: MiningOptions, 
     terms = list(_usable(terms, file, harvest.failures))
     voices = load_voices(options.voices)
     journal = Journal(beside(path, "journal"))
-    with explained(path, "write"):
-        try:
-            lock = FileLock(beside(path, "mining.lock"), timeout=0).acquire()
-        except Timeout as error:
-            raise AsrfixError(f"Another build-dict is mining into {path}. Wait for it to end.") from error
-    with lock:
+    with lock_beside(path, "mining.lock", 0, f"Another build-dict is mining into {path}. Wait for it to end."):
         harvest.entries = journal.read()
         batches = list(_missing(terms, [*present, *harvest.entries], options, voices))
         if batches:
@@ -143,11 +133,19 @@ def _usable(terms: Sequence[Term], file: TextFile, failures: list[str]) -> Itera
 def _missing(
     terms: Sequence[Term], present: Sequence[Entry], options: MiningOptions, voices: Sequence[Voice]
 ) -> Iterator[Batch]:
-    done = {(entry.term, entry.reading, entry.take) for entry in present}
+    name, weights = "_".join(resolved(Path(options.model)).name.split()), weights_digest(options.model)
+    # Takes are told apart by their weights. One that names none is trusted only for a published model, since a
+    # folder may have been tuned again.
+    unmarked = "" if Path(options.model).exists() else name
+    done = set()
+    for entry in (entry for entry in present if entry.take):
+        voice_name, engine, *_, model, count = entry.take.split("/")
+        if engine == options.engine and (model == unmarked or model.endswith(f"@{weights}")):
+            done.add((entry.term, entry.reading, voice_name, int(count)))
     unique = {(term.text, _reading(term)): term for term in terms}
     for number in range(1, options.takes + 1):
         for voice in voices:
-            label = options.label(voice.name, number)
-            new = [term for key, term in unique.items() if (*key, label) not in done]
+            label = f"{voice.name}/{options.engine}/{name}@{weights}/{number}"
+            new = [term for key, term in unique.items() if (*key, voice.name, number) not in done]
             for at in range(0, len(new), _TERMS_PER_BATCH):
-                yield Batch(voice.name, number, new[at : at + _TERMS_PER_BATCH])
+                yield Batch(voice.name, number, label, new[at : at + _TERMS_PER_BATCH])

@@ -34,13 +34,16 @@ def home(*parts: str) -> Path:
     return folder
 
 
-def model_folder(name: str) -> Path:
-    """The folder that holds a Hugging Face model. The network is used only if it is not cached."""
+def model_folder(name: str, *, refresh: bool = False) -> Path:
+    """The folder that holds a Hugging Face model.
+
+    The network is used only if it is not cached, or with `refresh` to complete a cached copy that is not pinned.
+    """
     if Path(name).is_dir():
         return Path(name)
     if (pinned := _pinned_folder(name)).is_dir():
         return pinned
-    for offline in (True, False):
+    for offline in (False, True) if refresh else (True, False):
         # A mirror may hold only the latest revision.
         for revision in dict.fromkeys([_FITTED_REVISIONS.get(name), None]):
             if folder := _snapshot(name, revision, offline=offline):
@@ -98,10 +101,14 @@ def _snapshot(name: str, revision: str | None, *, offline: bool) -> Path | None:
     return None
 
 
+def weight_files(source: Path) -> list[Path]:
+    return next((files for [pattern] in _WEIGHTS if (files := sorted(source.glob(pattern)))), [])
+
+
 def weights_fingerprint(source: Path) -> str:
     """Names the weights themselves, wherever they lie, from samples across their files."""
     digest = hashlib.sha256()
-    for path in sorted(source.glob("model*.safetensors")) or sorted(source.glob("pytorch_model*.bin")):
+    for path in weight_files(source):
         size = path.stat().st_size
         with path.open("rb") as stream:
             for sample in range(_FINGERPRINT_SAMPLES):

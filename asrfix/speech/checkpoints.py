@@ -7,7 +7,8 @@ from collections.abc import Callable
 from pathlib import Path
 
 from asrfix.errors import AsrfixError
-from asrfix.models.hub import home, made_once, model_folder, pinned_revision
+from asrfix.io.paths import resolved
+from asrfix.models.hub import home, made_once, model_folder, pinned_revision, weight_files
 
 log = logging.getLogger(__name__)
 
@@ -62,6 +63,21 @@ def whisper_folder(model: str) -> Path:
             f"{model} is not a Whisper model in Hugging Face's form. Give a size such as small, or a Whisper folder."
         )
     return config.parent
+
+
+def weights_digest(model: str) -> str:
+    """Of every byte, since tuning may change only a few layers."""
+    source = source_folder(model)
+    files = weight_files(source) if source else [Path(model) if Path(model).is_file() else Path(model, "model.bin")]
+    return hashlib.sha256("".join(map(_file_digest, files)).encode()).hexdigest()[:12]
+
+
+def _file_digest(path: Path) -> str:
+    real = resolved(path)
+    if real.parent.name == "blobs" and len(real.name) == 64:  # the hub's cache names a large file by this digest
+        return real.name
+    with real.open("rb") as stream:
+        return hashlib.file_digest(stream, "sha256").hexdigest()
 
 
 def _converted(model: str, form: str, write: Callable[[Path, Path], None]) -> Path:

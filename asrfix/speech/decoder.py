@@ -12,7 +12,7 @@ from tokenizers import Tokenizer
 from transformers import WhisperConfig
 from transformers.models.whisper.modeling_whisper import WhisperDecoder
 
-from asrfix.models.devices import chosen_device, has_bfloat16
+from asrfix.models.devices import has_bfloat16, torch_device
 from asrfix.speech.audio import Audio
 
 _MOST_OPENING_TOKENS = 228  # a prompt of 223, which is the most that Whisper was trained with
@@ -21,7 +21,7 @@ _START = ("<|startoftranscript|>", "<|ja|>", "<|transcribe|>", "<|notimestamps|>
 
 class Decoder:
     def __init__(self, source: Path, device: str = "cpu") -> None:
-        self._device = chosen_device(device)
+        self._device = torch_device(device)
         self._tokenizer = Tokenizer.from_file(str(source / "tokenizer.json"))
         self._tokenizer.encode_special_tokens = True  # a literal <|endoftext|> is text
         self._special = {token.content: i for i, token in self._tokenizer.get_added_tokens_decoder().items()}

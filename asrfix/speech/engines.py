@@ -9,7 +9,7 @@ from typing import Any, NamedTuple, Protocol
 import numpy as np
 
 from asrfix.errors import missing_extra
-from asrfix.models.devices import chosen_device
+from asrfix.models.devices import on_ctranslate2_device, torch_device
 from asrfix.speech.audio import SAMPLE_RATE_HZ, Audio
 from asrfix.speech.checkpoints import ctranslate2_folder, openai_checkpoint, source_folder
 
@@ -69,15 +69,23 @@ class FasterWhisper:
     def __init__(self, model: str, device: str = "cpu", *, workers: int = 1, threads: int = 0) -> None:
         from faster_whisper import WhisperModel
 
-        kind, _, index = chosen_device(device).partition(":")
-        self._whisper = WhisperModel(
-            str(ctranslate2_folder(model)),
-            device=kind,
-            device_index=int(index or 0),
-            compute_type="int8",
-            cpu_threads=threads or max(1, min(8, (os.cpu_count() or 1) // workers)),
-            num_workers=workers,
-        )
+        folder = ctranslate2_folder(model)
+
+        def load(device: str) -> WhisperModel:
+            kind, _, index = device.partition(":")
+            whisper = WhisperModel(
+                str(folder),
+                device=kind,
+                device_index=int(index or 0),
+                compute_type="int8",
+                cpu_threads=threads or max(1, min(8, (os.cpu_count() or 1) // workers)),
+                num_workers=workers,
+            )
+            if kind != "cpu":
+                whisper.encode(np.zeros((1, whisper.model.n_mels, _FRAMES_PER_S), np.float32))
+            return whisper
+
+        self._whisper = on_ctranslate2_device(device, load)
         self.mel_bins, self.languages = self._whisper.model.n_mels, self._whisper.supported_languages
 
     def _tokenizer(self, language: str) -> Any:
@@ -129,7 +137,7 @@ class OpenAIWhisper:
         import torch
 
         self._library = whisper
-        self._whisper = whisper.load_model(str(openai_checkpoint(model)), chosen_device(device))
+        self._whisper = whisper.load_model(str(openai_checkpoint(model)), torch_device(device))
         self._positions = self._whisper.encoder.positional_embedding
         self._lock = threading.Lock()  # it keeps its cache in hooks on the shared model
         self.mel_bins = self._whisper.dims.n_mels

@@ -26,6 +26,8 @@ EXTENSIONS = {
     *(".wav", ".mp3", ".m4a", ".mp4", ".ogg", ".oga", ".opus", ".flac", ".webm", ".aac", ".aiff", ".au", ".wma"),
     *_BARE_TELEPHONE,
 }
+# Recorders write titles in CP932, which PyAV refuses before version 19. That version has no such option.
+_ANY_TAGS: dict[str, Any] = {"metadata_errors": "ignore"} if int(av.__version__.partition(".")[0]) < 19 else {}
 _FILE_BLOCK_SAMPLES = 30 * SAMPLE_RATE_HZ
 _LIVE_BLOCKS_PER_S = 4
 _PIPE_HOLDS_S = 5  # its 64 KB and the reader's buffer, at 8 kHz
@@ -42,7 +44,7 @@ def file_blocks(source: Path | BinaryIO, *, split: bool = False, live: bool = Fa
         source.open("rb") if isinstance(source, Path) else contextlib.nullcontext(source) as f,
     ):
         try:
-            with av.open(f, "r", bare, options, metadata_errors="ignore") as container:
+            with av.open(f, "r", bare, options, **_ANY_TAGS) as container:
                 if not container.streams.audio:
                     raise AsrfixError(f"{name} has no sound track.")
                 stream = container.streams.audio[0]

@@ -6,9 +6,10 @@ import logging
 import os
 import sys
 import threading
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from pathlib import Path
-from typing import Protocol
+from typing import Any, Protocol
+from unittest import mock
 
 from asrfix.errors import AsrfixError, ModelUnavailableError, missing_extra
 from asrfix.speech.audio import Audio, prepare
@@ -73,7 +74,7 @@ class Tacotron2:
                     weights, config = Path(folder, "model.pth"), Path(folder, "config.json")
                     self._tts = TTS(model_path=str(weights), config_path=str(config))
                 else:
-                    self._tts = TTS(TACOTRON2_MODEL)
+                    self._tts = _cached_first(lambda: TTS(TACOTRON2_MODEL))
         except Exception as error:  # Coqui passes on whatever its download or its loader raised.
             raise ModelUnavailableError(
                 f"The Tacotron2 weights ({folder or TACOTRON2_MODEL}) could not be loaded. Check the network, "
@@ -87,6 +88,13 @@ class Tacotron2:
         waveform = self._tts.tts(text.removesuffix("。") + "。", split_sentences=False)
         # Tacotron2 has no control of speed, so the clip is played faster or slower.
         return prepare(waveform, synthesizer.output_sample_rate * speed)
+
+
+def _cached_first(load: Callable[[], Any]) -> Any:
+    """Coqui asks the hub at every start, even for weights that it has."""
+    with contextlib.suppress(OSError), mock.patch("huggingface_hub.constants.HF_HUB_OFFLINE", True):
+        return load()
+    return load()
 
 
 def _check_length(text: str) -> None:

@@ -82,7 +82,7 @@ def written(
         yield [segment], _rendered(*(head + _entry(form, number, s) for s in (segment, segment.uncorrected())))
         head = ""
     if head:
-        yield [], Rendered(head.encode())
+        yield [], _rendered(head, head)
 
 
 def _rendered(corrected: str, first_pass: str) -> Rendered:
@@ -92,4 +92,4 @@ def _rendered(corrected: str, first_pass: str) -> Rendered:
             offset, at = offset + len(corrected[at : step.src_start].encode()), step.src_start
             new, old = corrected[step.src_start : step.src_end], first_pass[step.dest_start : step.dest_end]
             patches.append(Patch(offset, new.encode(), old.encode()))
-    return Rendered(corrected.encode(), patches)
+    return Rendered(corrected.encode(), first_pass.encode(), patches)

@@ -14,7 +14,7 @@ from asrfix.text.splices import Splice
 
 # 名前: or [名前] or 【名前】, but not the colon of a time or a URL.
 _SPEAKER = regex.compile(
-    r"\s*(?:-\s*)?(?:(?<name>[^:：。？?\[【\n\t]{1,40}?) ?(?:[(（\[][\d:]+[)）\]])? ?"
+    r"\s*+(?:-\s*+)?(?:(?<name>[^:：。？?\[【\n\t]{1,40}?) ?(?:[(（\[][\d:]+[)）\]])? ?"
     r"(?:(?<!\d)[:：]|[:：](?!\d)|\t(?=\s*\S))(?!//)"
     r"|[\[【(（](?<name>[^\]】)）\n]{1,20})[\]】)）]\s*[:：]?)\s*"
 )
@@ -59,6 +59,7 @@ class Patch(NamedTuple):
 
 class Rendered(NamedTuple):
     data: bytes
+    original: bytes  # what it would be with no edit
     patches: Sequence[Patch] = ()
 
 
@@ -67,6 +68,7 @@ class Corrected(NamedTuple):
     results: list[Result]  # one for each utterance
     rendered: Rendered
     encoding: str | None
+    is_draft: bool = False  # the next part takes its place
 
 
 @dataclass(frozen=True)
@@ -154,7 +156,7 @@ def text_part(
         for (start, end), change in zip(file.byte_spans(changes), changes, strict=True):
             patches.append(Patch(start + growth, file.encode(change.text), file.data[start:end]))
             growth += len(patches[-1].new) - (end - start)
-        return Rendered(file.spliced(changes), patches)
+        return Rendered(file.spliced(changes), file.data, patches)
 
     return Part(utterances, render, lambda term: file.can_hold(term) and not set(term) & set(forbidden), file.encoding)
 

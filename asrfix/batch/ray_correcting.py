@@ -5,34 +5,26 @@ import functools
 import hashlib
 import io
 from collections.abc import Callable, Iterator, Sequence
-from dataclasses import dataclass
 
 from tqdm import tqdm
 
-from asrfix.cli.batch import Batch
-from asrfix.cli.options import Rules
-from asrfix.cli.plan import STANDARD, Job
-from asrfix.cli.resume import Finished
-from asrfix.cluster import map_on_cluster
+from asrfix.batch.claims import STANDARD
+from asrfix.batch.cluster import LOCAL, map_on_cluster
+from asrfix.batch.correcting import Settings
+from asrfix.batch.delivery import Delivery
+from asrfix.batch.plan import Job
+from asrfix.batch.resume import Finished
 from asrfix.correct.calibration import Calibration
 from asrfix.correct.corrector import Corrector, calibration_for, versions_of
-from asrfix.correct.lm import MaskedLM
+from asrfix.correct.lm import load_lm
 from asrfix.correct.transcript import correct_parts
 from asrfix.dictionary.lexicon import Lexicon
 from asrfix.errors import AsrfixError
 from asrfix.io.files import read_bytes
 from asrfix.transcripts.formats import read_parts
-from asrfix.transcripts.parts import Corrected, Selection
+from asrfix.transcripts.parts import Corrected
 
 _TASK_BYTES = 8192  # small files travel together
-
-
-@dataclass(frozen=True)
-class Settings:
-    rules: Rules
-    selection: Selection
-    context: bool
-    explain: bool
 
 
 File = tuple[Job, bytes]
@@ -43,7 +35,7 @@ def _start_worker(
     settings: Settings, lexicon: Lexicon, calibration: Calibration, fingerprint: str
 ) -> Callable[[list[File]], list[Outcome]]:
     rules = settings.rules
-    lm = MaskedLM(rules.lm, rules.device, threads=1)
+    lm = load_lm(rules.lm, rules.device, threads=1)
     if lm.fingerprint != fingerprint:
         raise AsrfixError(f"A worker has other weights for {lm.name}. Give every machine the same model.")
     corrector = Corrector(
@@ -66,36 +58,39 @@ def _start_worker(
     return lambda files: [correct(*file) for file in files]
 
 
-def correct_on_ray(jobs: Sequence[Job], batch: Batch, lexicon: Lexicon, settings: Settings, address: str) -> None:
+def correct_on_ray(jobs: Sequence[Job], delivery: Delivery, lexicon: Lexicon, settings: Settings, address: str) -> None:
     if any(job.source == STANDARD for job in jobs):
         raise AsrfixError("--ray works on files, not on standard input.")
+    device, is_remote = settings.rules.device, address != LOCAL
     # Chosen and calibrated here, so that every worker decides alike.
-    lm = MaskedLM(settings.rules.lm, settings.rules.device)
+    lm = load_lm(settings.rules.lm, "auto" if is_remote and device != "cpu" else device)
     calibration = calibration_for(lm)
-    settings = dataclasses.replace(settings, rules=dataclasses.replace(settings.rules, lm=lm.name))
-    batch.versions = versions_of(lexicon, lm)
-    run = repr((settings, batch.versions, calibration.threshold, calibration.likelihood.text))
-    finished = Finished(hashlib.sha256(run.encode()).hexdigest(), batch)
-    tasks = list(_tasks([job for job in jobs if not finished.skip(job)], batch))
+    # A worker sees only the GPU that Ray gave it, whatever its number.
+    rules = dataclasses.replace(settings.rules, lm=lm.name, device=device.partition(":")[0])
+    settings = dataclasses.replace(settings, rules=rules)
+    delivery.versions = versions_of(lexicon, lm)
+    run = repr((settings, delivery.versions, calibration.threshold, calibration.likelihood.text))
+    finished = Finished(hashlib.sha256(run.encode()).hexdigest(), delivery)
+    tasks = list(_tasks([job for job in jobs if not finished.skip(job)], delivery))
     start = functools.partial(_start_worker, settings, lexicon, calibration, lm.fingerprint)
     del lm
     with tqdm(desc="Correcting", total=sum(map(len, tasks)), unit="file", disable=None) as progress:
-        for index, outcomes in map_on_cluster(start, tasks, address) if tasks else ():
+        for index, outcomes in map_on_cluster(start, tasks, address, on_gpus=device != "cpu") if tasks else ():
             for (job, data), outcome in zip(tasks[index], outcomes, strict=True):
-                with batch.attempt(job):
+                with delivery.attempt(job):
                     if isinstance(outcome, AsrfixError):
                         raise outcome
                     if job.target == job.source and read_bytes(job.source) != data:
                         raise AsrfixError("it was changed meanwhile. Run this again.")
-                    batch.deliver(job, outcome)
+                    delivery.deliver(job, outcome)
                     finished.record(job, data, outcome)
                 progress.update()
 
 
-def _tasks(jobs: Sequence[Job], batch: Batch) -> Iterator[list[File]]:
+def _tasks(jobs: Sequence[Job], delivery: Delivery) -> Iterator[list[File]]:
     files: list[File] = []
     for job in jobs:
-        with batch.attempt(job):
+        with delivery.attempt(job):
             files.append((job, read_bytes(job.source)))
         if sum(len(data) for _, data in files) >= _TASK_BYTES:
             yield files

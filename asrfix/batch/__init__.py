@@ -1,0 +1,1 @@
+"""Running over many files: where each goes, its records, resuming and Ray."""

@@ -1,0 +1,64 @@
+"""The options that say how to correct, as the commands take them."""
+
+import logging
+import os
+from collections.abc import Sequence
+from dataclasses import dataclass
+from pathlib import Path
+from typing import TYPE_CHECKING
+
+from asrfix.io.paths import identity
+
+if TYPE_CHECKING:
+    from asrfix.correct.corrector import Corrector
+    from asrfix.dictionary.lexicon import Lexicon
+
+log = logging.getLogger(__name__)
+
+
+def users_dictionary() -> Path:
+    return Path(os.environ.get("ASRFIX_DICT") or "asrfix-dict.txt")
+
+
+@dataclass(frozen=True)
+class Rules:
+    dictionaries: Sequence[Path]
+    terms: Sequence[Path]
+    columns: Sequence[str]
+    only: bool
+    lm: str | None
+    device: str
+    top_k: int
+    threshold: float | None
+    suggest_only: bool
+
+    @property
+    def dictionary_files(self) -> list[Path]:
+        own = users_dictionary()
+        is_loaded = not self.only and os.path.lexists(own)
+        if os.environ.get("ASRFIX_DICT") and not (self.only or is_loaded):
+            log.warning("ASRFIX_DICT names %s, which is not there.", own)
+        return list({identity(path): path for path in [*self.dictionaries, *[own] * is_loaded]}.values())
+
+    @property
+    def lists(self) -> list[Path]:
+        """Every file that holds rules, in use or not."""
+        return [*self.dictionaries, *self.terms, users_dictionary()]
+
+    def lexicon(self) -> "Lexicon":
+        from asrfix.dictionary.lexicon import load_lexicon
+
+        lexicon = load_lexicon(self.dictionary_files, self.terms, only=self.only, columns=self.columns)
+        log.info("Loaded %s.", lexicon.summary)
+        return lexicon
+
+    def corrector(self, lexicon: "Lexicon | None" = None, *, explain: bool = False) -> "Corrector":
+        from asrfix.correct.corrector import Corrector
+        from asrfix.correct.lm import load_lm
+
+        lexicon = lexicon or self.lexicon()
+        lm = load_lm(self.lm, self.device)
+        log.info("Judging with %s.", lm.name)
+        return Corrector(
+            lexicon, lm, top_k=self.top_k, threshold=self.threshold, suggest_only=self.suggest_only, explain=explain
+        )
