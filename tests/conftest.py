@@ -11,6 +11,7 @@ import pytest
 from hypothesis import settings
 
 XLM_R = "FacebookAI/xlm-roberta-base"
+TOKEN = "sesame"
 MULTILINGUAL_BERT = "google-bert/bert-base-multilingual-cased"
 
 settings.register_profile("seeded", derandomize=True, deadline=None, max_examples=60, database=None)
@@ -84,7 +85,7 @@ def run(caplog):
 @pytest.fixture
 def correct(run, corrector, monkeypatch):
     """`asrfix correct` with the real default corrector, loaded once for all tests."""
-    from asrfix.cli.options import Rules
+    from asrfix.correct.rules import Rules
 
     monkeypatch.setattr(Rules, "lexicon", lambda self: corrector.lexicon)
     monkeypatch.setattr(Rules, "corrector", lambda self, *args, **options: corrector)
@@ -105,7 +106,8 @@ def finish(*arguments, **options):
 
 @contextlib.contextmanager
 def serving(corrector, dictionary=None, **settings):
-    """The real service on a loopback port, in a thread, on models that are already loaded. Gives a client."""
+    """The real service on a loopback port, in a thread, on models that are already loaded. Gives a client that has
+    the token."""
     import httpx
     import uvicorn
 
@@ -114,14 +116,18 @@ def serving(corrector, dictionary=None, **settings):
     from asrfix.server.service import Service, Settings
 
     rules = LiveRules(corrector.with_lexicon, own=dictionary)
-    service = Service(rules, Settings(dictionary=dictionary, model="tiny", **settings))
+    service = Service(
+        rules, Settings(TOKEN, dictionary=dictionary, model="tiny", **{"is_loopback_open": True} | settings)
+    )
     server = uvicorn.Server(uvicorn.Config(create_app(service), log_config=None, access_log=False, lifespan="off"))
     with socket.create_server(("127.0.0.1", 0)) as listener:
         thread = threading.Thread(target=server.run, args=([listener],))
         thread.start()
         address = f"http://127.0.0.1:{listener.getsockname()[1]}"
         try:
-            with httpx.Client(base_url=address, timeout=300, trust_env=False) as client:
+            with httpx.Client(
+                base_url=address, timeout=300, trust_env=False, headers={"Authorization": f"Bearer {TOKEN}"}
+            ) as client:
                 client.service, client.address = service, address
                 yield client
         finally:

@@ -5,7 +5,7 @@ import threading
 from pathlib import Path
 
 import pytest
-from conftest import serving
+from conftest import TOKEN, serving
 from playwright.sync_api import expect, sync_playwright
 from sounds import silence, write_wav
 
@@ -37,7 +37,7 @@ def page(browser, client):
         page.on("pageerror", lambda error: faults.append(error))
         page.on("request", lambda request: addresses.append(request.url))
         page.on("dialog", lambda dialog: dialog.accept())
-        page.goto(client.address)
+        page.goto(f"{client.address}/?token={TOKEN}")
         yield page
         assert not faults and page.evaluate("[window.ran, localStorage.length, sessionStorage.length]") == [None, 0, 0]
         assert all(address.removeprefix("blob:").startswith((client.address, "data:")) for address in addresses)
@@ -124,12 +124,32 @@ def test_another_sites_page_gets_nothing(browser, client, tmp_path):
 
 
 def test_the_page_asks_for_the_token(browser, corrector):
-    with serving(corrector, token="sesame") as client, browser.new_page() as page:
+    with serving(corrector, is_loopback_open=False) as client, browser.new_page() as page:
         page.goto(client.address)
         page.fill("#pasted", LINES[0])
         page.keyboard.press("Control+Enter")
-        page.fill("#token", "sesame")
+        page.fill("#token", TOKEN)
         page.keyboard.press("Enter")
         expect(page.locator("mark")).to_contain_text("痙攣")
         page.keyboard.press("a")
         expect(page.locator("#remember")).to_be_disabled()
+
+
+def test_the_printed_token_leaves_the_address_bar_and_outlasts_a_reload(page, client):
+    assert page.url == f"{client.address}/"
+    page.reload()
+    page.click("#show-dictionary")
+    expect(page.locator("#dictionary-name")).to_have_text("dict.txt")
+
+
+def test_without_the_token_one_can_review_and_is_asked_for_it_to_remember(browser, client):
+    with browser.new_page() as page:
+        page.goto(client.address)
+        page.fill("#pasted", LINES[0])
+        page.keyboard.press("Control+Enter")
+        expect(page.locator("mark")).to_contain_text("痙攣")
+        page.keyboard.press("r")
+        page.keyboard.press("m")
+        page.fill("#token", TOKEN)
+        page.keyboard.press("Enter")
+        expect(page.locator("#notice")).to_contain_text("辞書に登録しました")

@@ -7,6 +7,7 @@ import subprocess
 import sys
 import tempfile
 import threading
+import zipfile
 from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 
@@ -14,7 +15,7 @@ import httpx
 import openai
 import openpyxl
 import pytest
-from conftest import serving, start, wait_for
+from conftest import TOKEN, serving, start, wait_for
 from sounds import track, write_wav
 
 EXAMPLES = Path(__file__).parent.parent / "examples"
@@ -100,6 +101,16 @@ def test_a_reviewers_text_stays_text(client):
         assert chosen("a.csv", "text\n経連\n", *spans).status_code == 400
 
 
+def test_a_small_upload_that_unpacks_to_a_lot_is_refused_by_its_limit(client):
+    book, saved = openpyxl.Workbook(), io.BytesIO()
+    book.active["A1"] = "text"
+    book.save(saved)
+    with zipfile.ZipFile(saved, "a", zipfile.ZIP_DEFLATED) as archive:
+        archive.writestr("xl/media/blank.bmp", bytes(40_000_000))
+    answer = client.post("/v1/review", files={"file": ("a.xlsx", saved.getvalue())})
+    assert answer.status_code == 400 and "limit of 30 MB" in answer.json()["error"]["message"]
+
+
 def test_an_oversized_body_is_refused_with_or_without_a_length(client):
     body = json.dumps({"text": "a" * 2_000_001}).encode()
     for content in (body, iter([body])):
@@ -114,7 +125,12 @@ def test_an_oversized_body_is_refused_with_or_without_a_length(client):
         {"Origin": "null"},
         {"Origin": "http://127.0.0.1:1"},
         {"Sec-Fetch-Site": "same-site"},
-        {"Host": "other.example", "Origin": "http://other.example", "Sec-Fetch-Site": "same-origin"},
+        {
+            "Authorization": "",
+            "Host": "other.example",
+            "Origin": "http://other.example",
+            "Sec-Fetch-Site": "same-origin",
+        },
     ],
 )
 def test_another_site_can_neither_read_nor_change(client, headers):
@@ -125,6 +141,50 @@ def test_another_site_can_neither_read_nor_change(client, headers):
     ]
     assert [answer.status_code for answer in answers] == [403, 403]
     assert not any("access-control-allow-origin" in answer.headers for answer in answers)
+
+
+@pytest.mark.parametrize(
+    ("path", "request_fields"),
+    [
+        ("/v1/correct", {"json": {"text": SEIZURE, "suggest_only": True}}),
+        ("/v1/correct?suggest_only=1", {"json": {"text": SEIZURE}}),
+        ("/v1/correct/batch", {"json": {"items": [], "suggest_only": True}}),
+        ("/v1/correct/batch", {"json": {"items": [{"text": SEIZURE, "suggest_only": True}]}}),
+        ("/v1/correct/file", {"files": {"file": ("a.txt", SEIZURE)}, "data": {"suggest_only": "1"}}),
+        ("/v1/review", {"files": {"file": ("a.txt", SEIZURE)}, "data": {"suggest_only": "1"}}),
+        ("/v1/review/file", {"files": {"file": ("a.txt", SEIZURE)}, "data": {"edits": "[]", "suggest_only": "1"}}),
+        ("/v1/dictionary/changes", {"json": {"add": {"heard": "花竹", "term": "花竹", "suggest_only": True}}}),
+    ],
+)
+def test_an_unknown_field_is_refused_by_name(client, path, request_fields):
+    answer = client.post(path, **request_fields)
+    assert answer.status_code == 422 and "suggest_only" in answer.json()["error"]["message"]
+
+
+def test_with_no_token_set_stored_data_needs_the_one_that_is_printed():
+    Path("asrfix-dict.txt").write_text("花竹 花竹\n", "utf-8")
+    with start("serve", "--port", 0, "--allow-edits") as process:
+        try:
+            address = next(m[0] for line in process.stderr if (m := re.search(r"http://\S+", line.decode())))
+            base, _, token = address.partition("?token=")
+            client = httpx.Client(base_url=base, trust_env=False, timeout=300)
+
+            def stored():
+                change = client.post("v1/dictionary/changes", json={"add": {"heard": "山竹", "term": "山竹"}})
+                answers = [client.get("v1/dictionary"), change, client.post("v1/dictionary/changes/1/undo")]
+                return [answer.status_code for answer in answers]
+
+            assert stored() == [401] * 3
+            assert "痙攣" in client.post("v1/correct", json={"text": SEIZURE}).json()["text"]
+            Path("asrfix-dict.txt").write_text("花竹 花竹 SECRET!\n", "utf-8")
+            wait_for(lambda: client.get("healthz").json()["faults"])
+            assert "SECRET" not in client.get("healthz").text
+            client.headers["Authorization"] = f"Bearer {token}"
+            assert "SECRET" in client.get("healthz").text
+            Path("asrfix-dict.txt").write_text("花竹 花竹\n", "utf-8")
+            assert stored() == [200] * 3 and len(token) >= 32
+        finally:
+            process.terminate()
 
 
 def test_the_openai_client_transcribes_and_no_upload_reaches_the_disk(client, monkeypatch):
@@ -158,6 +218,7 @@ def test_a_failure_is_logged_without_the_text(client, monkeypatch, caplog):
 def test_schemathesis_finds_no_server_error(client):
     command = [Path(sys.executable).with_name("schemathesis"), "run", f"{client.address}/openapi.json"]
     options = ["--checks", "not_a_server_error,response_schema_conformance", "--max-examples", "25", "--seed", "0"]
+    options += ["--header", f"Authorization: Bearer {TOKEN}"]
     options += ["--phases", "examples,coverage,fuzzing", "--suppress-health-check", "all", "--request-timeout", "120"]
     done = subprocess.run([*command, *options], capture_output=True, encoding="utf-8", timeout=900)
     assert done.returncode == 0, done.stdout[-4000:]

@@ -30,12 +30,52 @@ def save(client, text):
     client.service.rules.refresh(at_once=True)
 
 
+def start_with(client, text):
+    for _ in range(2):  # the second save confirms that lines were deleted
+        save(client, text)
+
+
+def health(client):
+    return client.get("/healthz").json()["status"]
+
+
 def test_an_edit_on_disk_takes_effect_even_in_a_new_file(client):
     assert is_corrected(client)
     client.path.write_text(PROTECTED.rstrip(), "utf-8")  # as Notepad leaves it
     wait_for(lambda: not is_corrected(client))
-    client.path.write_text("# 保護\n", "utf-8")
+    client.path.write_text("経連 痙攣\n" + PROTECTED.replace("経連 経連\n", "") + "山竹 山竹\n", "utf-8")
+    wait_for(lambda: health(client) == "degraded")
+    client.path.write_bytes(client.path.read_bytes())
     wait_for(lambda: is_corrected(client))
+
+
+@pytest.mark.parametrize(
+    "stalled",
+    ["# 保護\n", "# 保護\n花竹 花竹\n", "山竹 山竹\n花竹 花竹\n", "動機 動悸\n花竹 花竹\n", "花竹 花竹\n経連 経連\n"],
+    ids=["after a comment", "after a line", "after a new line", "while sorted", "before a plain entry"],
+)
+def test_a_save_that_stalls_at_a_lines_end_is_no_deletion_until_it_is_saved_again(client, stalled):
+    start_with(client, PROTECTED + "動機 動悸\n")
+    save(client, stalled)
+    client.service.rules.refresh(at_once=True)  # looking again is not saving again
+    assert health(client) == "degraded" and not is_corrected(client)
+    assert "once more" in client.get("/healthz").json()["faults"][0]
+    save(client, stalled)
+    assert health(client) == "ok" and is_corrected(client) == ("経連" not in stalled)
+
+
+def test_a_deletion_above_the_last_line_takes_effect_and_is_logged(client, caplog):
+    start_with(client, PROTECTED + "動機 動悸\n")
+    caplog.clear()
+    save(client, "花竹 花竹\n動機 動悸\n")
+    assert health(client) == "ok" and is_corrected(client) and "1 protection(s) were deleted" in caplog.text
+
+
+def test_a_last_line_that_another_service_removed_is_no_stall(client):
+    start_with(client, "経連 経連\n川竹 川竹\n")
+    change_entry(client.path, entry_from("川竹", "川竹"), None)
+    client.service.rules.refresh(at_once=True)
+    assert health(client) == "ok" and "川竹" not in client.service.rules.corrector.lexicon.protections
 
 
 @pytest.mark.parametrize(
@@ -44,17 +84,17 @@ def test_an_edit_on_disk_takes_effect_even_in_a_new_file(client):
     ids=["empty", "blank", "malformed", "cut in a line", "cut in a character", "zeroed", "gone"],
 )
 def test_a_bad_file_leaves_the_last_good_one(client, data):
-    save(client, PROTECTED)
+    start_with(client, PROTECTED)
     client.path.unlink() if data is None else client.path.write_bytes(data)
-    wait_for(lambda: client.get("/healthz").json()["status"] == "degraded")
+    wait_for(lambda: health(client) == "degraded")
     assert "dict.txt" in client.get("/healthz").json()["faults"][0] and not is_corrected(client)
     assert client.post("/v1/dictionary/changes", json={"add": {"heard": "山竹", "term": "山竹"}}).status_code == 409
     client.path.write_text(PROTECTED, "utf-8")
-    wait_for(lambda: client.get("/healthz").json()["status"] == "ok")
+    wait_for(lambda: health(client) == "ok")
 
 
 def test_a_change_is_in_force_at_once_and_can_be_undone(client):
-    save(client, "動機 動悸\n")
+    start_with(client, "動機 動悸\n")
     made = client.post("/v1/dictionary/changes", json={"add": {"heard": "経連", "term": "経連"}}).json()["change"]
     assert not is_corrected(client)
     shown = client.get("/v1/dictionary").json()
@@ -75,7 +115,7 @@ def test_a_change_is_in_force_at_once_and_can_be_undone(client):
     ],
 )
 def test_a_risky_or_malformed_entry_is_refused(client, heard, term, status):
-    save(client, PROTECTED)
+    start_with(client, PROTECTED)
     assert client.post("/v1/dictionary/changes", json={"add": {"heard": heard, "term": term}}).status_code == status
     assert client.path.read_text("utf-8") == PROTECTED
 

@@ -20,6 +20,7 @@ from asrfix import __version__
 from asrfix.correct.corrector import versions_of
 from asrfix.errors import AsrfixError
 from asrfix.server import entries, recordings, texts, uploads
+from asrfix.server.fields import refuse_query
 from asrfix.server.gate import Gate, refusal
 from asrfix.server.metrics import Timing
 from asrfix.server.service import Service, TheService
@@ -39,7 +40,7 @@ class Refusal(BaseModel):
 
 
 class Health(BaseModel):
-    """Where a token is set, only a caller who sends it gets more than the status."""
+    """A fault may quote a dictionary, so its cause needs the token."""
 
     status: str
     faults: list[str] = []
@@ -49,11 +50,15 @@ class Health(BaseModel):
 @_status.get("/healthz")
 async def health(request: Request, service: TheService) -> Health:
     """`degraded` while a dictionary on disk is bad and its last good version is in force."""
-    faults, corrector = list(service.rules.faults.values()), service.rules.corrector
+    faults, corrector = service.rules.faults, service.rules.corrector
     status = "degraded" if faults else "ok"
-    if not request.scope["is_trusted"]:
+    if request.scope["has_token"]:
+        causes = list(faults.values())
+    elif request.scope["is_local"]:
+        causes = [f"{path.name} as it now is on disk is not in force. The log says why." for path in faults]
+    else:
         return Health(status=status)
-    return Health(status=status, faults=faults, versions=versions_of(corrector.lexicon, corrector.lm))
+    return Health(status=status, faults=causes, versions=versions_of(corrector.lexicon, corrector.lm))
 
 
 @_status.get("/metrics", response_class=Response, responses={200: {"content": {"text/plain": {}}}})
@@ -80,7 +85,6 @@ async def _refuse(_: Request, error: Exception) -> Response:
 def create_app(service: Service) -> FastAPI:
     _keep_uploads_private()
     mimetypes.add_type("text/javascript", ".js")  # the Windows registry may say otherwise
-    settings = service.settings
     refusals: dict[int | str, dict[str, Any]] = {status: {"model": Refusal} for status in ("4XX", 422, 503)}
     app = FastAPI(
         title="asrfix",
@@ -88,16 +92,18 @@ def create_app(service: Service) -> FastAPI:
         docs_url=None,  # these pages load their scripts from other sites
         redoc_url=None,
         responses=refusals,
-        dependencies=[Depends(HTTPBearer(auto_error=False))] if settings.token else [],  # for OpenAPI: Gate checks it
+        dependencies=[Depends(HTTPBearer(auto_error=False))],  # for OpenAPI: Gate checks it
         exception_handlers=dict.fromkeys((HTTPException, RequestValidationError, AsrfixError), _refuse),
         # OpenTelemetry would record rejected bodies and exceptions' messages.
         telemetry={"tracing": False, "metrics": False, "logs": False, "auto_configure": False},
     )
     app.state.service = service
-    for router in (texts.router, uploads.router, recordings.router, entries.router, _status):
-        app.include_router(router)
+    for router in (texts.router, uploads.router, entries.router):
+        app.include_router(router, dependencies=[Depends(refuse_query)])
+    app.include_router(recordings.router)  # OpenAI's clients send fields that mean nothing here
+    app.include_router(_status)
     app.mount("/page", StaticFiles(directory=_PAGE))
-    app.add_middleware(Gate, settings.token, settings.most_text_bytes, settings.most_audio_bytes)
+    app.add_middleware(Gate, service.settings)
     app.add_middleware(Timing, service.metrics)
     return app
 

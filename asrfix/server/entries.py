@@ -13,6 +13,7 @@ from asrfix.dictionary.entries import Entry
 from asrfix.dictionary.review import Reviewer, check_dictionary
 from asrfix.dictionary.store import open_dictionary
 from asrfix.errors import AsrfixError
+from asrfix.server.fields import Body
 from asrfix.server.service import Service, TheService
 
 router = APIRouter(tags=["dictionary"])
@@ -24,12 +25,16 @@ class DrugSwapError(AsrfixError):
     """The caller can overrule it with `force`."""
 
 
-class EntryIn(BaseModel):
+class EntryIn(Body):
     """With `heard` and `term` equal, it protects the word."""
 
     heard: str = Field(min_length=1, max_length=200)
     term: str = Field(min_length=1, max_length=200)
     reading: str = Field("", max_length=400)
+
+
+class ListedEntryIn(EntryIn):
+    line: int | None = Field(None, description="So that an entry can be sent back as listed. Its words find it.")
 
 
 class EntryOut(BaseModel):
@@ -53,11 +58,11 @@ class DictionaryOut(BaseModel):
     changes: list[Change] = Field(default=[], description="The latest, newest first.")
 
 
-class ChangeIn(BaseModel):
+class ChangeIn(Body):
     """`add` alone adds an entry, `remove` alone removes one, and both replace one."""
 
     add: EntryIn | None = None
-    remove: EntryIn | None = None
+    remove: ListedEntryIn | None = None
     force: bool = Field(False, description="Add it even if it may turn one drug into another.")
 
 
@@ -92,7 +97,7 @@ def change(asked: ChangeIn, service: TheService) -> ChangeOut:
     """It is in force when the answer comes."""
     path = _editable(service)
     new = entry_from(**asked.add.model_dump()) if asked.add else None
-    old = Entry(**asked.remove.model_dump()) if asked.remove else None
+    old = Entry(**asked.remove.model_dump(exclude={"line"})) if asked.remove else None
     if not (old or new):
         raise AsrfixError("Give an entry to add, one to remove, or both.")
     warnings = []

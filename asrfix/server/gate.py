@@ -12,10 +12,15 @@ from starlette.responses import JSONResponse
 from starlette.types import ASGIApp, Message, Receive, Scope, Send
 
 from asrfix.server.lanes import busy
+from asrfix.server.service import Settings
 
 log = logging.getLogger(__name__)
 
 AUDIO_PATH = "/v1/audio/transcriptions"
+_OPEN = {"/healthz", "/openapi.json"}
+# These read and change nothing that is stored. Every route that is not listed needs the token.
+_CORRECTING = {"/v1/correct", "/v1/correct/batch", "/v1/correct/file", "/v1/review", "/v1/review/file", AUDIO_PATH}
+_OPEN_ON_LOOPBACK = {*_CORRECTING, "/metrics"}
 _MOST_HELD_BODIES = 16  # of the largest size, in memory at once
 _HEADERS = {
     "Content-Security-Policy": "default-src 'self'; media-src blob:; img-src 'self' data:; base-uri 'none'; "
@@ -43,9 +48,9 @@ def refusal(status: int, message: str, headers: Mapping[str, str] | None = None,
 
 
 class Gate:
-    def __init__(self, app: ASGIApp, token: str, most_text_bytes: int, most_audio_bytes: int) -> None:
-        self._app, self._token = app, token.encode()
-        self._most_text_bytes, self._most_audio_bytes = most_text_bytes, most_audio_bytes
+    def __init__(self, app: ASGIApp, settings: Settings) -> None:
+        self._app, self._token, self._is_loopback_open = app, settings.token.encode(), settings.is_loopback_open
+        self._most_text_bytes, self._most_audio_bytes = settings.most_text_bytes, settings.most_audio_bytes
         self._held_bytes = 0
 
     async def __call__(self, scope: Scope, receive: Receive, send: Send) -> None:
@@ -88,17 +93,18 @@ class Gate:
 
     def _admit(self, scope: Scope, limit: int) -> None:
         headers, path = Headers(scope=scope), scope["path"]
-        host = headers.get("host", "")
-        # A site can point its own name at this machine, and is then no other site to the browser.
-        if not self._token and not is_loopback(host if host.endswith("]") else host.rsplit(":", 1)[0]):
-            raise HTTPException(403, "Without a token, the service answers only as localhost or 127.0.0.1.")
         is_page = scope["method"] in ("GET", "HEAD") and (path == "/" or path.startswith("/page/"))
         if not is_page and _is_from_another_site(headers):
             raise HTTPException(403, "Another site's page may not use this service.")
         scheme, _, given = headers.get("authorization", "").partition(" ")
-        is_known = scheme.lower() == "bearer" and secrets.compare_digest(given.strip().encode("latin-1"), self._token)
-        scope["is_trusted"] = is_known or not self._token
-        if not (scope["is_trusted"] or is_page or path in ("/healthz", "/openapi.json")):
+        has_token = scheme.lower() == "bearer" and secrets.compare_digest(given.strip().encode("latin-1"), self._token)
+        host = headers.get("host", "")
+        # A site can point its own name at this machine, and is then no other site to the browser.
+        is_local = self._is_loopback_open and is_loopback(host if host.endswith("]") else host.rsplit(":", 1)[0])
+        if self._is_loopback_open and not (is_local or has_token or is_page):
+            raise HTTPException(403, "Without the token, the service answers only as localhost or 127.0.0.1.")
+        scope.update(has_token=has_token, is_local=is_local)
+        if not (has_token or is_page or path in _OPEN or (is_local and path in _OPEN_ON_LOOPBACK)):
             raise HTTPException(401, "Send the token as “Authorization: Bearer …”.", {"WWW-Authenticate": "Bearer"})
         if int(headers.get("content-length") or 0) > limit:
             raise _too_large(limit)

@@ -27,7 +27,8 @@ MOST_SPEECH_CHARS = 200_000
 
 @dataclass(frozen=True)
 class Settings:
-    token: str = ""
+    token: str
+    is_loopback_open: bool = False  # a caller on this machine may correct without the token
     dictionary: Path | None = None  # the one that the page shows
     allow_edits: bool = False
     model: str = "small"

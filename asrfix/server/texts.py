@@ -8,6 +8,7 @@ from pydantic import BaseModel, Field
 
 from asrfix.correct.context import SENTENCES_BEFORE
 from asrfix.io.files import TextFile
+from asrfix.server.fields import Body
 from asrfix.server.service import Document, TheService
 from asrfix.text.edits import Edit
 from asrfix.text.splices import line_spans
@@ -33,7 +34,7 @@ class EditOut(BaseModel):
     source: str
 
 
-class TextIn(BaseModel):
+class TextIn(Body):
     text: Text = Field(examples=["手足の経連があります。"])
     context: list[Text] | Text | None = Field(None, description="The call's earlier utterances, oldest first.")
 
@@ -43,7 +44,7 @@ class TextOut(BaseModel):
     edits: list[EditOut]
 
 
-class BatchIn(BaseModel):
+class BatchIn(Body):
     items: list[TextIn] = Field(max_length=_MOST_BATCH_ITEMS)
 
 

@@ -12,6 +12,8 @@ from fastapi import APIRouter, Depends, Form, Response, UploadFile
 from pydantic import BaseModel, Field, TypeAdapter, ValidationError
 
 from asrfix.errors import AsrfixError
+from asrfix.io.workbook_limits import UPLOAD_LIMITS
+from asrfix.server.fields import Body, form_of
 from asrfix.server.service import TheService
 from asrfix.server.texts import EditOut, edits_out
 from asrfix.text.edits import Edit, Result
@@ -23,6 +25,7 @@ router = APIRouter(tags=["files"])
 
 Format = Literal["txt", "srt", "vtt", "tsv", "json", "jsonl", "csv", "xlsx"]
 _A_FILE: dict[int | str, dict[str, object]] = {200: {"content": {"application/octet-stream": {}}}}
+_UPLOAD_FIELDS = ("file", "format", "column", "group_by")
 _CLOCK = regex.compile(r"(?:(?:(\d{1,3}):)?(\d{1,3}):)?(\d{1,9}(?:[.,]\d+)?)s?")
 
 
@@ -46,7 +49,9 @@ def _upload(
 ) -> Upload:
     name = regex.sub(r"(?s).*[/\\]", "", file.filename or "") or "transcript"
     chosen = form or format_of(Path(name))
-    parts = read_parts(io.BytesIO(file.file.read()), "The file", chosen, Selection(column, group_by))
+    parts = read_parts(
+        io.BytesIO(file.file.read()), "The file", chosen, Selection(column, group_by), limits=UPLOAD_LIMITS
+    )
     return Upload(name, chosen, [part for part in parts if part])
 
 
@@ -66,14 +71,16 @@ class ReviewOut(BaseModel):
     utterances: list[UtteranceOut]
 
 
-class Choice(BaseModel):
+class Choice(Body):
     utterance: int = Field(ge=0)
     start: int = Field(ge=0)
     end: int
     term: str = Field(min_length=1, max_length=1000, pattern=r"^[^\p{Cc}\x{FFFE}\x{FFFF}]*$")
 
 
-@router.post("/v1/correct/file", response_class=Response, responses=_A_FILE)
+@router.post(
+    "/v1/correct/file", response_class=Response, responses=_A_FILE, dependencies=[Depends(form_of(*_UPLOAD_FIELDS))]
+)
 async def correct_file(upload: TheUpload, service: TheService) -> Response:
     """The same file, corrected."""
     [parts] = await service.corrected([upload.parts])
@@ -82,7 +89,7 @@ async def correct_file(upload: TheUpload, service: TheService) -> Response:
     return upload.as_response(b"".join(part.rendered.data for part in parts))
 
 
-@router.post("/v1/review")
+@router.post("/v1/review", dependencies=[Depends(form_of(*_UPLOAD_FIELDS))])
 async def review(upload: TheUpload, service: TheService) -> ReviewOut:
     """The file's utterances as they were, each with its edits and suggestions."""
     [parts] = await service.corrected([upload.parts])
@@ -110,7 +117,12 @@ def _fits(choice: Choice, part: Part, form: str) -> bool:
     return part.can_hold(choice.term) and not is_formula and not choice.term.isspace() and "-->" not in choice.term
 
 
-@router.post("/v1/review/file", response_class=Response, responses=_A_FILE)
+@router.post(
+    "/v1/review/file",
+    response_class=Response,
+    responses=_A_FILE,
+    dependencies=[Depends(form_of(*_UPLOAD_FIELDS, "edits"))],
+)
 def reviewed_file(
     upload: TheUpload, edits: Annotated[str, Form(description="JSON: a list of {utterance, start, end, term}.")]
 ) -> Response:

@@ -1,13 +1,21 @@
 import { $ } from "./dom.js";
 import { inJapanese } from "./wording.js";
 
-let token = ""; // in memory alone, like everything else here
+let token = "";
 let login = null;
+
+/** The token leaves the address bar. It lives in this tab's history entry, which outlasts a reload. */
+function keepToken(given) {
+  token = given;
+  history.replaceState({ token }, "", location.pathname);
+}
+
+keepToken(new URLSearchParams(location.search).get("token") ?? history.state?.token ?? "");
 
 function askForToken() {
   login ??= new Promise((resolve) => {
     $("login").onclose = () => {
-      token = $("token").value.trim();
+      keepToken($("token").value.trim());
       $("token").value = "";
       login = null;
       resolve(Boolean(token));
@@ -17,7 +25,7 @@ function askForToken() {
   return login;
 }
 
-export async function request(path, body) {
+export async function request(path, body, { mayAsk = true } = {}) {
   const isJson = body && !(body instanceof FormData);
   const headers = { ...(isJson && { "Content-Type": "application/json" }) };
   if (/^[ -~]+$/.test(token)) headers.Authorization = `Bearer ${token}`;
@@ -25,13 +33,13 @@ export async function request(path, body) {
   const response = await fetch(path, options).catch(() => {
     throw new Error("サーバーに接続できません。校正中の内容はこの画面に残っています。");
   });
-  if (response.status === 401 && (await askForToken())) return request(path, body);
+  if (response.status === 401 && mayAsk && (await askForToken())) return request(path, body);
   if (response.ok) return response;
   const { error } = await response.json().catch(() => ({ error: { message: `エラー ${response.status}` } }));
-  throw Object.assign(new Error(inJapanese(error.message)), { code: error.code });
+  throw Object.assign(new Error(inJapanese(error.message)), { code: error.code, status: response.status });
 }
 
-export const json = async (path, body) => (await request(path, body)).json();
+export const json = async (...asked) => (await request(...asked)).json();
 
 /** Null if the user thought better of it. */
 export async function changeEntry(change) {

@@ -22,7 +22,9 @@ async function open(file, options = {}) {
   const asked = { file: new File([await file.arrayBuffer()], file.name), ...options };
   notify("校正しています…");
   const { utterances } = await json("v1/review", form({ column: "", group_by: "", ...asked }));
-  isEditable = await json("v1/dictionary").then((dictionary) => dictionary.editable, () => false);
+  // Reviewing needs no token. It is asked for when something is to be remembered.
+  isEditable = await json("v1/dictionary", undefined, { mayAsk: false })
+    .then((dictionary) => dictionary.editable, (error) => error.status === 401);
   if (transcript) openRecording(null); // it belongs to the last transcript
   [transcript, fields] = [new Transcript(utterances), asked];
   $("notice").hidden = true;

@@ -38,6 +38,8 @@ const PHRASES = [
   [/^The line of change.*$/, "この行はその後に変更されています。新しい変更から取り消してください。"],
   [/^.* is empty\. To clear it.*$/, "辞書ファイルが空です。"],
   [/^.* looks half-saved.*$/, "辞書ファイルが保存途中のようです。最後の行を改行で終えてください。"],
+  [/^.* has lost (\d+) of its lines.*$/, "辞書ファイルの末尾から $1 行が消えています。意図した削除なら、もう一度保存してください。"],
+  [/^(.+) as it now is on disk is not in force.*$/, "$1 を確認してください。原因はサーバーのログにあります。"],
   [/^Changing the dictionary is off.*$/, "辞書は変更できません。サーバーを --allow-edits 付きで起動してください。"],
   [/^The queue is full.*$/, "混み合っています。少し待ってからやり直してください。"],
   [/^Send the token.*$/, "アクセストークンが必要です。"],
