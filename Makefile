@@ -2,11 +2,16 @@ PYTHON ?= python3
 BIN := .venv/bin
 PIP_INSTALL := -m pip install --quiet --disable-pip-version-check
 
-.PHONY: demo test test-tacotron2
+EXTRAS := dev,mic,openai-whisper,ray,serve,train
+OLDEST_PYTHON ?= 3.11
+# The newest that fugashi and Ray have wheels for.
+NEWEST_PYTHON ?= 3.14
+
+.PHONY: demo test test-versions test-oldest test-newest test-tacotron2
 
 .venv/installed: pyproject.toml constraints.txt
 	$(PYTHON) -m venv .venv
-	$(BIN)/python $(PIP_INSTALL) -c constraints.txt -e ".[dev,mic,openai-whisper,ray,serve,train]"
+	$(BIN)/python $(PIP_INSTALL) -c constraints.txt -e ".[$(EXTRAS)]"
 	touch $@
 
 demo: .venv/installed
@@ -20,7 +25,21 @@ test: .venv/installed
 	$(BIN)/ruff check .
 	$(BIN)/ruff format --check .
 	$(BIN)/mypy
+	$(BIN)/lint-imports --no-cache
 	$(BIN)/pytest
+
+test-versions: test-oldest test-newest
+
+# uv finds each Python on PATH, or fetches it. pip cannot choose the lowest versions.
+test-oldest: .venv/installed
+	$(BIN)/uv venv --quiet --clear --python $(OLDEST_PYTHON) .venv-oldest
+	$(BIN)/uv pip install --quiet --python .venv-oldest --resolution lowest-direct -e ".[$(EXTRAS)]"
+	.venv-oldest/bin/pytest
+
+test-newest: .venv/installed
+	$(BIN)/uv venv --quiet --clear --python $(NEWEST_PYTHON) .venv-newest
+	$(BIN)/uv pip install --quiet --python .venv-newest --upgrade -e ".[$(EXTRAS)]"
+	.venv-newest/bin/pytest
 
 # coqui-tts needs torchaudio, which does not load beside the pinned torch.
 .venv-tacotron2/installed: pyproject.toml constraints-tacotron2.txt
