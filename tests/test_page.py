@@ -152,4 +152,4 @@ def test_without_the_token_one_can_review_and_is_asked_for_it_to_remember(browse
         page.keyboard.press("m")
         page.fill("#token", TOKEN)
         page.keyboard.press("Enter")
-        expect(page.locator("#notice")).to_contain_text("辞書に登録しました")
+        expect(page.locator("#notice")).to_contain_text("「経連」を保護しました")

@@ -108,7 +108,7 @@ def test_a_small_upload_that_unpacks_to_a_lot_is_refused_by_its_limit(client):
     with zipfile.ZipFile(saved, "a", zipfile.ZIP_DEFLATED) as archive:
         archive.writestr("xl/media/blank.bmp", bytes(40_000_000))
     answer = client.post("/v1/review", files={"file": ("a.xlsx", saved.getvalue())})
-    assert answer.status_code == 400 and "limit of 30 MB" in answer.json()["error"]["message"]
+    assert answer.status_code == 400 and "limit of 30,000,000 bytes" in answer.json()["error"]["message"]
 
 
 def test_an_oversized_body_is_refused_with_or_without_a_length(client):
