@@ -48,8 +48,8 @@ def file_blocks(source: Path | BinaryIO, *, split: bool = False, live: bool = Fa
                 if not container.streams.audio:
                     raise AsrfixError(f"{name} has no sound track.")
                 stream = container.streams.audio[0]
-                if split and stream.layout.nb_channels != 2:
-                    raise AsrfixError(f"{name} has {stream.layout.nb_channels} channel(s). Splitting needs two.")
+                if split and (channels := stream.codec_context.layout.nb_channels) != 2:
+                    raise AsrfixError(f"{name} has {channels} channel(s). Splitting needs two.")
                 frames = _resampled(container.decode(stream), "stereo" if split else "mono")
                 yield from _gathered(frames, SAMPLE_RATE_HZ // _LIVE_BLOCKS_PER_S if live else _FILE_BLOCK_SAMPLES)
         except (av.FFmpegError, ValueError) as error:
