@@ -5,7 +5,7 @@ import threading
 from pathlib import Path
 
 import pytest
-from conftest import TOKEN, serving
+from conftest import TOKEN, serving, wait_for
 from playwright.sync_api import expect, sync_playwright
 from sounds import silence, write_wav
 
@@ -70,7 +70,7 @@ def test_a_review_is_downloaded_and_what_was_remembered_is_applied_next_time(pag
     page.keyboard.press("k")
     expect(page.locator("#detail")).to_contain_text("辞書に登録された誤り")
     page.keyboard.press("Space")
-    page.wait_for_function("() => player.paused && player.currentTime >= 5")
+    wait_for(lambda: page.evaluate("player.paused && player.currentTime >= 5"))
     assert page.evaluate("[player.played.start(0), player.currentTime < 8]") == [pytest.approx(3.8), True]
 
 
