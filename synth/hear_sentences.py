@@ -1,92 +1,92 @@
-"""Speak a sample of sentences/ and record what Whisper hears. Resumes where it stopped.
+"""Speak a sample of sentences/, and add what a Whisper heard to heard/. Resumes where it stopped.
 
-python synth/hear_sentences.py [WORKERS]
+python synth/hear_sentences.py small|large-v3-turbo
 """
 
-import json
+import functools
 import random
 import sys
+from collections.abc import Iterator
 from concurrent.futures import ThreadPoolExecutor
-from itertools import pairwise
 from pathlib import Path
 
 import numpy as np
+from rapidfuzz.distance import Levenshtein
 from tqdm import tqdm
 
-from asrfix.finetune.synthesis import with_readings
-from asrfix.speech.audio import SAMPLE_RATE_HZ, Audio, telephone
-from asrfix.speech.recognisers import load_recogniser
+from asrfix.finetune.synthesis import speak, through_channel
+from asrfix.speech.recognisers import Recogniser, load_recogniser
 from asrfix.speech.voices import OpenJTalk
+from asrfix.text.kana import spoken_part
 
 HERE = Path(__file__).parent
-HEARD = HERE / "heard.jsonl"
-# The share of each kind of file that is spoken. The rest serves as right text only.
-SPOKEN_SHARE = {
-    "cases": 0.55,
-    "reports": 0.7,
-    "consultations": 0.6,
-    "patients": 0.6,
-    "nursing": 0.4,
-    "drugs": 0.3,
-    "calls": 0.45,
-    "homophone-terms": 0.9,
-    "everyday-chat": 0.15,
-    "everyday-news": 0.4,
-    "everyday-reference": 0.4,
-    "everyday-essays": 0.3,
-    "surgery": 0.08,
-    "medicine": 0.08,
-    "radiology": 0.1,
-    "posts": 0.2,
-    "general": 0.7,
-}
-LINES_PER_CLIP = 2
-CLIPS_PER_BATCH = 8
+EVERYDAY_SHARE = 1.5  # beside that of clinical passages, of which there are far more
+MOST_LINES = 6  # of one passage
+MOST_ERROR_RATE = 0.75  # past it, Whisper looped or left the line out
+CLIP_CHARS_AND_BATCH = {"small": (60, 16), "large-v3-turbo": (140, 2)}  # the larger one pays for a full window
+WORKERS = 2
+
+Clip = list[str]
 
 
-def chosen_clips() -> list[list[str]]:
+def clips(name: str, clip_chars: int) -> list[Clip]:
     """Runs of neighbouring lines, in an order that makes any prefix a fair sample."""
     ranked = []
     for path in sorted((HERE / "sentences").glob("*.txt")):
-        share = SPOKEN_SHARE.get(path.stem.rstrip("-0123456789"), 0)
-        lines = path.read_text("utf-8").split()
-        for at in range(0, len(lines), LINES_PER_CLIP):
-            draw = random.Random(f"{path.name}:{at // 4}").random()
-            if draw < share:
-                ranked.append((draw / share, lines[at : at + LINES_PER_CLIP]))
-    return [clip for _, clip in sorted(ranked)]
+        for passage in path.read_text("utf-8").split("\n\n"):
+            rank = random.Random(name + passage).random() / (EVERYDAY_SHARE if path.stem.startswith("everyday") else 1)
+            ranked += [(rank, line) for line in passage.splitlines()[:MOST_LINES] if line]
+    runs: list[Clip] = []
+    for _, line in sorted(ranked, key=lambda pair: pair[0]):
+        if not runs or len("".join(runs[-1]) + line) > clip_chars:
+            runs.append([])
+        runs[-1].append(line)
+    return runs
 
 
-def speak(lines: list[str], voice: OpenJTalk) -> tuple[Audio, str]:
-    draw = random.Random(lines[0])
-    speed, semitones = draw.uniform(0.85, 1.1), draw.uniform(-6, 2)
-    spoken = [voice.speak(with_readings(line), speed, semitones) for line in lines]
-    audio = np.concatenate([np.pad(part, (0, SAMPLE_RATE_HZ // 8)) for part in spoken])
-    return (telephone(audio), "telephone") if draw.random() < 0.5 else (audio, "wide")
+def split_like(heard: str, lines: Clip) -> Iterator[str]:
+    """One clip's text, cut where its lines meet."""
+    for at in range(1, len(lines)):
+        first, rest = spoken_part(lines[at - 1]), spoken_part("".join(lines[at:]))
+        misfits = [
+            Levenshtein.distance(spoken_part(heard[:cut]), first) + Levenshtein.distance(spoken_part(heard[cut:]), rest)
+            for cut in range(len(heard) + 1)
+        ]
+        cut = len(heard) - int(np.argmin(misfits[::-1]))
+        yield heard[:cut].strip()
+        heard = heard[cut:]
+    yield heard.strip()
 
 
-def main(workers: int) -> None:
-    rows = HEARD.read_text("utf-8").splitlines() if HEARD.exists() else []
-    done = {tuple(json.loads(row)["lines"]) for row in rows}
-    clips = [clip for clip in chosen_clips() if tuple(clip) not in done]
+def hear(batch: list[Clip], voice: OpenJTalk, whisper: Recogniser) -> list[str]:
+    """A row for each line: what was said, a tab, and what was heard."""
+    audio = []
+    for lines in batch:
+        draw = random.Random(lines[0])
+        audio.append(through_channel(speak("。".join(lines), voice, draw), draw))
+    return [
+        f"{line}\t{' '.join(heard.split())}\n"
+        for lines, text in zip(batch, whisper.recognise(audio), strict=True)
+        for line, heard in zip(lines, split_like(text, lines), strict=True)
+        if Levenshtein.distance(spoken_part(line), spoken_part(heard)) <= MOST_ERROR_RATE * len(spoken_part(line))
+    ]
+
+
+def main(model: str) -> None:
+    target = HERE / "heard" / f"{model}.tsv"
+    done = {row.split("\t")[0] for row in target.read_text("utf-8").splitlines()} if target.exists() else set()
+    clip_chars, size = CLIP_CHARS_AND_BATCH[model]
+    todo = [clip for clip in clips(model, clip_chars) if done.isdisjoint(clip)]
     # Clips of one length share a window, so each stretch of the sample is sorted by length.
-    stretches = [clips[a:b] for a, b in pairwise(range(0, len(clips) + 160, 160))]
-    clips = [clip for stretch in stretches for clip in sorted(stretch, key=lambda c: len("".join(c)))]
-    voice = OpenJTalk()
-    whisper = load_recogniser("faster-whisper", "small", workers)
-
-    def hear(at: int) -> list[dict[str, object]]:
-        batch = clips[at : at + CLIPS_PER_BATCH]
-        audio, channels = zip(*(speak(lines, voice) for lines in batch), strict=True)
-        heard = zip(batch, channels, whisper.recognise(audio), strict=True)
-        return [{"lines": lines, "channel": channel, "heard": text} for lines, channel, text in heard]
-
-    starts = range(0, len(clips), CLIPS_PER_BATCH)
-    with ThreadPoolExecutor(workers) as pool, HEARD.open("a", encoding="utf-8") as journal:
-        for results in tqdm(pool.map(hear, starts), total=len(starts), mininterval=30):
-            journal.writelines(json.dumps(result, ensure_ascii=False) + "\n" for result in results)
-            journal.flush()
+    stretches = (todo[at : at + 160] for at in range(0, len(todo), 160))
+    todo = [clip for stretch in stretches for clip in sorted(stretch, key=lambda lines: len("".join(lines)))]
+    batches = [todo[at : at + size] for at in range(0, len(todo), size)]
+    work = functools.partial(hear, voice=OpenJTalk(), whisper=load_recogniser("faster-whisper", model, WORKERS))
+    with ThreadPoolExecutor(WORKERS) as pool, target.open("a", encoding="utf-8") as file:
+        for rows in tqdm(pool.map(work, batches), total=len(batches), mininterval=30):
+            file.writelines(rows)
+            file.flush()
 
 
 if __name__ == "__main__":
-    main(int(sys.argv[1]) if len(sys.argv) > 1 else 2)
+    main(sys.argv[1])
