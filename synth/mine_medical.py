@@ -5,7 +5,7 @@ python synth/mine_medical.py
 
 import json
 
-from asrfix.correct.costs import COUNTS_FILE, count_confusions
+from asrfix.correct.propose.channel import COUNTS_FILE, count_confusions
 from asrfix.dictionary import bundled
 from asrfix.dictionary.termlist import read_terms
 from asrfix.mining.build import MiningOptions, build_dictionary

@@ -35,7 +35,7 @@ def empty_folder(tmp_path, monkeypatch):
 
 @pytest.fixture(scope="session")
 def lm(home):
-    from asrfix.correct.lm import MaskedLM
+    from asrfix.models.masked_lm import MaskedLM
 
     return MaskedLM(XLM_R)
 
@@ -52,6 +52,7 @@ def corrector(lm):
 def corrector_with(lm, tmp_path_factory):
     """A corrector that knows only this dictionary text and these terms."""
     from asrfix import Corrector
+    from asrfix.correct.options import Options
     from asrfix.dictionary.lexicon import load_lexicon
 
     @functools.lru_cache(maxsize=4)
@@ -60,7 +61,7 @@ def corrector_with(lm, tmp_path_factory):
         (folder / "dict.txt").write_text(dictionary, "utf-8")
         (folder / "terms.txt").write_text(terms, "utf-8")
         lexicon = load_lexicon([folder / "dict.txt"], [folder / "terms.txt"] if terms else [], only=True)
-        return Corrector(lexicon, lm, **options)
+        return Corrector(lexicon, lm, Options(**options))
 
     return build
 
@@ -90,6 +91,13 @@ def correct(run, corrector, monkeypatch):
     monkeypatch.setattr(Rules, "lexicon", lambda self: corrector.lexicon)
     monkeypatch.setattr(Rules, "corrector", lambda self, *args, **options: corrector)
     return functools.partial(run, "correct")
+
+
+def heard_lines():
+    """Real mistakes of whisper-small."""
+    from asrfix.dictionary import corpus
+
+    return list(corpus.heard_lines()["small"].values())[:2000]
 
 
 def start(*arguments, **options):

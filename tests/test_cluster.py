@@ -6,9 +6,8 @@ import time
 from pathlib import Path
 
 import psutil
-from conftest import finish, start
+from conftest import finish, heard_lines, start
 
-from asrfix.correct.examples import shipped_examples
 from asrfix.dictionary.dictfile import read_dictionary
 
 # Ray then counts one GPU that torch cannot use, as it does on Apple Silicon.
@@ -25,7 +24,7 @@ def workers_of(process):
 
 
 def test_two_workers_give_the_single_process_output_though_one_is_killed():
-    lines = [line for example in shipped_examples() for line in example.heard]
+    lines = heard_lines()
     Path("calls").mkdir()
     for i in range(8):
         # Blank lines make each file large enough to be a task of its own.

@@ -183,3 +183,16 @@ def test_no_model_library_is_loaded(command):
         "sys.exit(bool({'torch', 'transformers', 'ctranslate2', 'ray'} & set(sys.modules)))"
     )
     subprocess.run([sys.executable, "-X", "utf8", "-c", script, *command], check=True, capture_output=True)
+
+
+def test_the_bundled_files_pass_the_checks_of_a_users_files():
+    from asrfix.dictionary import bundled
+    from asrfix.dictionary.dictfile import read_dictionary
+    from asrfix.dictionary.entries import fault_in_term, parse_reading
+    from asrfix.text.kana import fold
+
+    checked = [(e.heard, e.term, e.take) for path in bundled.files("mined") for e in read_dictionary(path)]
+    assert checked == [(entry.heard, entry.term, entry.take) for entry in bundled.bundled_entries()]
+    names = {*bundled.bundled_readings(), *bundled.bundled_rare_terms()}
+    assert len(names) > 30_000 and not [name for name in names if fault_in_term(name) or name != fold(name)]
+    assert all(parse_reading(term.reading) == term.reading for term in bundled.bundled_terms() if term.reading)

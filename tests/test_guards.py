@@ -1,24 +1,34 @@
 """Each guard on its own, so that no score can hide a hole in one."""
 
+from collections import defaultdict
+
 import pytest
 
-from asrfix.correct.candidates import Candidate, Sentence
+from asrfix.correct.candidate import Candidate
+from asrfix.correct.context import Context
 from asrfix.correct.guards import objection
+from asrfix.correct.guards.case import Case
+from asrfix.correct.propose.proposal import Proposal
+from asrfix.correct.sentence import Sentence
 from asrfix.dictionary.bundled import bundled_terms
 from asrfix.dictionary.entries import Entry, Term
 from asrfix.dictionary.lexicon import Lexicon, Source
 
+IN_A_CLINIC = {"most_clinical_word": 2}
 
-def outcome(marked, term, reading="", *, by_hand=False, protected=()):
+
+def outcome(marked, term, reading="", *, by_hand=False, protected=(), unlisted=(), is_term=True, **features):
     """What the guards allow for the span that `marked` has between bars."""
     left, heard, right = marked.split("|")
     text = left + heard + right
-    rivals = [listed for listed in bundled_terms() if listed.text in text or listed.text == term]
-    source = Source("test", "", [Term(term, reading)], [Entry(word, word) for word in protected])
-    lexicon = Lexicon([source], rivals)
+    near = [t for t in bundled_terms() if (t.text in text or len(t.text) == len(term)) and t.text not in unlisted]
+    source = Source("test", "", [Term(term, reading)] * is_term, [Entry(word, word) for word in protected])
+    lexicon = Lexicon([source], Source("bundled", "", [t for t in near if is_term or t.text != term]))
     entry = Entry(heard, term) if by_hand else None
-    candidate = Candidate(len(left), len(left + heard), heard, term, 0.0, entry)
-    found = objection(candidate, Sentence(text, lexicon), lexicon)
+    candidate = Candidate(
+        len(left), len(left + heard), heard, term, entry, features=defaultdict(int, IN_A_CLINIC | features)
+    )
+    found = objection(Case(candidate, Context(Proposal(Sentence(text, lexicon), [], [], None, None)), lexicon))
     return "apply" if found is None else "suggest" if found.may_suggest else "keep"
 
 
@@ -49,6 +59,10 @@ def outcome(marked, term, reading="", *, by_hand=False, protected=()):
         ("|幸田|様のご予約", "叩打", "コウダ"),
         ("担当の|河野|です", "効能", "コウノウ"),
         ("|高松 信人|先生です", "高末新人", "コウマツシンジン"),
+        ("|官の様|のお薬です", "肝膿瘍", "カンノウヨウ"),
+        ("|高|凝固の状態", "抗", "コウ"),
+        ("|硬膜が|厚い", "硬膜下", ""),
+        ("スル|ソクト|ニムを飲む", "側頭", "ソクトウ"),
         ("|じょくそう|ができた", "褥瘡", ""),
         ("|胃がん|の手術", "胃癌", ""),
         ("|胃癌|の手術", "胃がん", "イガン"),
@@ -87,6 +101,12 @@ def test_what_may_be_another_drug_or_term_is_never_applied(marked, term):
         ("|オメブラゾール|を飲む", "オメプラゾール"),
         ("えー|アスビリン|です", "アスピリン"),
         ("|ハモチジン|を飲む", "ファモチジン"),
+        ("|福部|長音波の検査", "腹部"),
+        ("|プレドにゾロン|を飲む", "プレドニゾロン"),
+        ("|かてーテル|を入れる", "カテーテル"),
+        ("|腸音波検査|です", "超音波検査"),
+        ("|像ACT|を撮る", "造影CT"),
+        ("|風|をひく", "風邪"),
         ("|2型糖尿秒|です", "2型糖尿病"),
     ],
 )
@@ -108,6 +128,40 @@ def test_a_character_that_stands_for_its_sound_is_fair_game(marked, term):
 )
 def test_entries_by_hand(marked, term, expected):
     assert outcome(marked, term, by_hand=True) == expected
+
+
+@pytest.mark.parametrize(
+    ("marked", "term"),
+    [
+        ("|高乳酸血症|です", "高尿酸血症"),
+        ("|低葉酸血症|です", "低尿酸血症"),
+        ("|腓骨動脈|の閉塞", "尾骨動脈"),
+        ("|胸骨炎|です", "頬骨炎"),
+    ],
+)
+def test_a_well_formed_term_is_never_rewritten_though_no_list_has_it(marked, term):
+    heard = marked.split("|")[1]
+    assert outcome(marked, term, unlisted=[heard[a:b] for a in range(3) for b in range(a + 2, 6)]) != "apply"
+
+
+def test_an_ordinary_word_must_be_clinical_or_beside_a_term():
+    assert outcome("経過は|両行|です", "良好", is_term=False, word_lift=1) == "apply"
+    assert outcome("救急車を|読ん|で", "呼ん", is_term=False) == "keep"
+    assert outcome("リンパ節|周位|に", "周囲", is_term=False) == "apply"
+
+
+def test_another_subject_is_left_alone():
+    assert outcome("|同期|と飲む", "動悸") == "apply"
+    assert outcome("|同期|と飲む", "動悸", most_clinical_word=0) == "suggest"
+
+
+def test_an_institution_keeps_its_name():
+    assert outcome("|瀬戸|薬局です", "舌図", "ゼツズ") != "apply"
+    assert outcome("|長材薬局|です", "調剤薬局") == "apply"
+
+
+def test_a_real_word_stays_beside_its_homophone():
+    assert outcome("膀胱の傷は|暴行|によるものです", "膀胱", is_plain_text=True) == "suggest"
 
 
 def test_a_protected_word_stays_inside_a_longer_span():

@@ -10,18 +10,16 @@ import pytest
 from conftest import MULTILINGUAL_BERT, XLM_R
 
 from asrfix import AsrfixError, Corrector
-from asrfix.correct import corrector as corrector_module
-from asrfix.correct import examples as examples_module
-from asrfix.correct import lm as lm_module
-from asrfix.correct.calibrate import Limits, calibrate
 from asrfix.correct.calibration import SHIPPED, find_calibration, own_calibration_file
-from asrfix.correct.examples import own_examples, shipped_examples
-from asrfix.correct.lm import MaskedLM, Slot
+from asrfix.dictionary.corpus import shipped_passages
 from asrfix.dictionary.lexicon import load_lexicon
 from asrfix.errors import ModelUnavailableError
+from asrfix.models import masked_lm as lm_module
+from asrfix.models.masked_lm import MaskedLM, Slot
+from asrfix.training.calibrate import Limits, calibrate, held_out_folds
+from asrfix.training.examples import own_examples
 
 SLOTS = [Slot("日本の首都は", word, "です。") for word in ("東京", "痙攣", "aspirin")]
-FEW_EXAMPLES = [example for i, example in enumerate(shipped_examples()) if i % (4 if example.heard else 16) == 0]
 
 
 def through_torch(name, monkeypatch):
@@ -103,32 +101,28 @@ def test_a_named_model_is_never_swapped(tmp_path):
         MaskedLM(str(tmp_path))
 
 
-def test_a_new_model_is_calibrated_once_at_first_use(monkeypatch, caplog):
-    monkeypatch.setattr(corrector_module, "shipped_examples", lambda: FEW_EXAMPLES)
-    first = Corrector.load(lm=MULTILINGUAL_BERT)
-    assert "has not been calibrated" in caplog.text
-    result = first.correct("祖母が脳高速で倒れました。")
-    assert result.edits[0].term.endswith("梗塞")
-    assert result.text == ("祖母が脳梗塞で倒れました。" if first.calibration.is_safe else result.original)
-    saved = find_calibration(first.lm.fingerprint)
-    assert (saved.threshold, saved.screen.text) == (first.calibration.threshold, first.calibration.screen.text)
+@pytest.fixture
+def few_examples(monkeypatch):
+    few = shipped_passages()[::25]
+    monkeypatch.setattr("asrfix.training.out_of_fold.shipped_passages", lambda: few)
+    monkeypatch.setattr("asrfix.training.calibrate.FOLDS", 1)
 
 
-def test_a_model_that_misses_the_limits_only_suggests(lm, caplog):
+def test_a_model_that_misses_the_limits_only_suggests(lm, few_examples, caplog):
     own = own_examples([("夜に経連が出ます。", "夜に痙攣が出ます。")])
-    calibration = calibrate(lm, [*FEW_EXAMPLES[::3], *own], Limits(precision=1.01))
-    result = Corrector(load_lexicon(), lm, calibration, threshold=0.3).correct("祖母が脳高速で倒れました。")
+    calibration = calibrate(lm, held_out_folds(own), Limits(precision=1.01))
+    corrector = Corrector(load_lexicon(), lm, calibration=calibration).with_threshold(0.3)
+    result = corrector.correct("祖母が脳高速で倒れました。")
     assert "only suggests" in caplog.text
     assert not result.applied and "脳梗塞" in [edit.term for edit in result.suggested]
 
 
-def test_calibrate_with_own_pairs_is_used_afterwards_and_keeps_no_text(run, lm, tmp_path, monkeypatch):
-    monkeypatch.setattr(examples_module, "shipped_examples", lambda: FEW_EXAMPLES[::3])
+def test_calibrate_with_own_pairs_is_used_afterwards_and_keeps_no_text(run, lm, few_examples, tmp_path):
     (tmp_path / "pairs.csv").write_text("text,reference\n夜に経連が出ます。,夜に痙攣が出ます。\n", "utf-8")
     shipped, path = find_calibration(lm.fingerprint), own_calibration_file(lm.fingerprint)
     try:
         assert "threshold" in run("calibrate", "pairs.csv").stdout
-        assert find_calibration(lm.fingerprint).screen.text != shipped.screen.text
+        assert find_calibration(lm.fingerprint).weights not in ({}, shipped.weights)
         assert path.read_bytes().isascii() and b"\\u" not in path.read_bytes()
     finally:
         path.unlink(missing_ok=True)
@@ -137,20 +131,20 @@ def test_calibrate_with_own_pairs_is_used_afterwards_and_keeps_no_text(run, lm, 
 def test_a_damaged_calibration_is_named(lm, tmp_path, monkeypatch):
     monkeypatch.setenv("ASRFIX_HOME", str(tmp_path))
     path = shutil.copy(SHIPPED / f"{lm.fingerprint}.json", own_calibration_file(lm.fingerprint))
-    path.write_bytes(path.read_bytes()[:500])
+    path.write_bytes(path.read_bytes()[:100])
     with pytest.raises(AsrfixError, match="damaged"):
         find_calibration(lm.fingerprint)
 
 
 def test_long_pairs_are_cut_where_both_sides_agree():
     examples = own_examples([("手足の経連があります。" * 30, "手足の痙攣があります。" * 30)])
-    assert len(examples) > 2 and all(e.heard[0].replace("経連", "痙攣") == e.reference[0] for e in examples)
+    assert len(examples) > 2 and all(a.replace("経連", "痙攣") == b for e in examples for a, b in e.pairs)
 
 
 def test_loading_leaves_torch_its_threads(lm):
     program = f"""
 import torch
-from asrfix.correct.lm import MaskedLM
+from asrfix.models.masked_lm import MaskedLM
 torch.set_num_threads(2)
 torch.get_num_threads()
 MaskedLM({lm.name!r}, "cpu")

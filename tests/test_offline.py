@@ -40,9 +40,10 @@ with subprocess.Popen([sys.executable, *"-m asrfix serve --model tiny".split()],
 """
 CALIBRATE = """
 from asrfix.cli import main
-from asrfix.correct import calibration, examples
-few = examples.shipped_examples()[::40]
-examples.shipped_examples = lambda: few
+from asrfix.correct import calibration
+from asrfix.training import calibrate, out_of_fold
+few = out_of_fold.shipped_passages()[::60]
+out_of_fold.shipped_passages, calibrate.FOLDS = lambda: few, 1
 calibration.Calibration.save = lambda *_: None
 main()
 """

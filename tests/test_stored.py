@@ -1,6 +1,7 @@
 """What users stored with an earlier release opens, whole."""
 
 import json
+import lzma
 import shutil
 import tarfile
 from pathlib import Path
@@ -10,6 +11,7 @@ import pytest
 from sounds import spoken, write_wav
 
 from asrfix import Corrector, Transcriber
+from asrfix.correct.calibration import Calibration, find_calibration, own_calibration_file
 from asrfix.dictionary.changes import changes_of, undo
 from asrfix.dictionary.dictfile import read_dictionary
 from asrfix.dictionary.lexicon import load_lexicon
@@ -34,6 +36,21 @@ def test_a_dictionary_corrects_and_its_takes_are_not_mined_again(run, lm):
     Path("terms.txt").write_text("痙攣\n心電図\n蜂窩織炎\n", "utf-8")
     assert "0 new takes" in run("build-dict", "terms.txt", "-o", DICT, "--model", "tiny").log
     assert DICT.read_bytes() == (STORED / DICT).read_bytes()
+
+
+@pytest.mark.parametrize(("is_safe", "threshold"), [(True, 0.8), (True, 0.97), (False, 0.99)])
+def test_a_calibration_keeps_its_meaning_and_is_never_altered(lm, corrector, caplog, is_safe, threshold, monkeypatch):
+    fields = json.loads(lzma.decompress(Path("calibration.json.xz").read_bytes()))
+    content = json.dumps(fields | {"is_safe": is_safe, "threshold": threshold}, indent=1)
+    with monkeypatch.context() as patch:
+        patch.setenv("ASRFIX_HOME", str(Path("home").resolve()))
+        (path := own_calibration_file(lm.fingerprint, 1)).write_text(content)
+        carried = [find_calibration(lm.fingerprint) for _ in range(2)][-1]
+        Calibration(lm.name, threshold=0.7).save(own_calibration_file(lm.fingerprint))
+        assert find_calibration(lm.fingerprint).threshold == 0.7 and path.read_text() == content
+    assert caplog.text.count("asrfix calibrate") == 1 and carried.threshold == threshold
+    result = Corrector(corrector.lexicon, lm, calibration=carried).correct("急性心筋高速で入院しました。")
+    assert next(edit.action for edit in result.edits if "梗塞" in edit.term) == ("apply" if is_safe else "suggest")
 
 
 def test_a_change_journal_is_read_and_undone():

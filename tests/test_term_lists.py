@@ -105,9 +105,9 @@ def test_drug_names_as_spoken(product, names):
     assert spoken_names(product) == names
 
 
-def test_the_bundled_list_is_large_well_formed_and_mined():
+def test_the_bundled_list_is_large_and_well_formed():
     terms = bundled.bundled_terms()
-    assert len({term.text for term in terms}) >= 10_000
+    assert len({term.text for term in terms}) >= 20_000
     assert len(bundled.bundled_drugs()) >= 1_500
     assert [term for term in terms if not is_katakana(term.reading or term.text.replace("・", ""))] == []
-    assert {term.text for term in terms} == {entry.term for entry in bundled.bundled_entries()}
+    assert {term.text for term in terms} >= {entry.term for entry in bundled.bundled_entries()}

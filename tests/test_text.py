@@ -6,7 +6,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from asrfix import AsrfixError
-from asrfix.correct.examples import shipped_examples
+from asrfix.dictionary.corpus import shipped_passages
 from asrfix.io.files import decode
 from asrfix.io.writing import replacing, write_atomically
 from asrfix.text.pieces import MAX_PIECE_CHARS, pieces_of
@@ -62,7 +62,7 @@ def test_pieces_cover_the_line_in_order(line):
 
 @pytest.mark.parametrize("encoding", ["utf-8", "utf-8-sig", "cp932", "utf-16"])
 def test_short_japanese_files_decode(encoding):
-    lines = [example.reference[0] for example in shipped_examples()[::25]]
+    lines = [passage.lines[0] for passage in shipped_passages()[::60]]
     for text in ["武蔵野台\n", *lines, *(line[:length] + "\n" for line in lines for length in (4, 8))]:
         data = text.encode(encoding, "ignore")
         assert decode(data, "a").text == data.decode(encoding)

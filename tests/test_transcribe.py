@@ -10,9 +10,6 @@ from conftest import finish, start
 from sounds import pcm, silence, spoken, track, write_wav
 
 from asrfix import AsrfixError, Edit, Result, Segment, Transcriber
-from asrfix.correct.context import Setting
-from asrfix.correct.decision import Policy, decide
-from asrfix.correct.lm import Naturalness
 from asrfix.speech.audio import telephone
 from asrfix.speech.engines import Word
 from asrfix.transcribe.segments import cues_of
@@ -75,15 +72,6 @@ def test_guards_bind_with_the_audio_too(small, corrector, tmp_path):
     assert all(edit.heard in again.text for edit in segment.result.applied)
 
 
-def test_the_audios_lower_threshold_does_not_loosen_an_entry_for_an_everyday_word(corrector_with):
-    corrector = corrector_with("動機 動悸\n")
-    setting = Setting(corrector.scan("動機があります。"))
-    [contender] = [c for c in corrector.contenders(setting) if c.hopeful.candidate.by_hand]
-    contender.as_heard, contender.as_term = Naturalness((-5.0,), (99,), ()), Naturalness((-4.5,), (99,), ())
-    policy = Policy(0.5, 10, text_threshold=0.8)
-    assert [decide(setting, [contender], [heard], policy)[0].action for heard in (0.1, 0.6)] == ["suggest", "apply"]
-
-
 @pytest.mark.parametrize("engine", ["faster-whisper", "openai-whisper"])
 def test_a_whisper_with_no_fit_is_corrected_by_its_text(engine, corrector):
     tiny = Transcriber.load("tiny", engine=engine, corrector=corrector)
@@ -97,7 +85,7 @@ def test_a_whisper_with_no_fit_is_corrected_by_its_text(engine, corrector):
 def test_another_language_is_passed_on(corrector, monkeypatch):
     tiny = Transcriber.load("tiny", corrector=corrector)
     monkeypatch.setattr(tiny.engine, "language_odds", lambda encoded: {"zh": 0.9, "ja": 0.1})
-    monkeypatch.setattr(corrector, "judge", None)
+    monkeypatch.setattr(corrector, "edits", None)
     segments = list(tiny.transcribe(write_wav("a.wav", spoken(CLINICAL)), language="auto"))
     assert segments and all(segment.language == "zh" and not segment.edits for segment in segments)
     with pytest.raises(AsrfixError, match="language"):

@@ -14,13 +14,13 @@ from asrfix.batch.correcting import Settings
 from asrfix.batch.delivery import Delivery
 from asrfix.batch.plan import Job
 from asrfix.batch.resume import Finished
-from asrfix.correct.calibration import Calibration
-from asrfix.correct.corrector import Corrector, calibration_for, versions_of
-from asrfix.correct.lm import load_lm
+from asrfix.correct.calibration import Calibration, find_calibration
+from asrfix.correct.corrector import Corrector, versions_of
 from asrfix.correct.transcript import correct_parts
 from asrfix.dictionary.lexicon import Lexicon
 from asrfix.errors import AsrfixError
 from asrfix.io.files import read_bytes
+from asrfix.models.masked_lm import load_lm
 from asrfix.transcripts.formats import read_parts
 from asrfix.transcripts.parts import Corrected
 
@@ -38,15 +38,7 @@ def _start_worker(
     lm = load_lm(rules.lm, rules.device, threads=1)
     if lm.fingerprint != fingerprint:
         raise AsrfixError(f"A worker has other weights for {lm.name}. Give every machine the same model.")
-    corrector = Corrector(
-        lexicon,
-        lm,
-        calibration,
-        top_k=rules.top_k,
-        threshold=rules.threshold,
-        suggest_only=rules.suggest_only,
-        explain=settings.explain,
-    )
+    corrector = Corrector(lexicon, lm, rules.options(settings.explain), calibration)
 
     def correct(job: Job, data: bytes) -> Outcome:
         try:
@@ -62,14 +54,14 @@ def correct_on_ray(jobs: Sequence[Job], delivery: Delivery, lexicon: Lexicon, se
     if any(job.source == STANDARD for job in jobs):
         raise AsrfixError("--ray works on files, not on standard input.")
     device, is_remote = settings.rules.device, address != LOCAL
-    # Chosen and calibrated here, so that every worker decides alike.
+    # Chosen here, with its calibration, so that every worker decides alike.
     lm = load_lm(settings.rules.lm, "auto" if is_remote and device != "cpu" else device)
-    calibration = calibration_for(lm)
+    calibration = find_calibration(lm.fingerprint)
     # A worker sees only the GPU that Ray gave it, whatever its number.
     rules = dataclasses.replace(settings.rules, lm=lm.name, device=device.partition(":")[0])
     settings = dataclasses.replace(settings, rules=rules)
     delivery.versions = versions_of(lexicon, lm)
-    run = repr((settings, delivery.versions, calibration.threshold, calibration.likelihood.text))
+    run = repr((settings, delivery.versions, calibration))
     finished = Finished(hashlib.sha256(run.encode()).hexdigest(), delivery)
     tasks = list(_tasks([job for job in jobs if not finished.skip(job)], delivery))
     start = functools.partial(_start_worker, settings, lexicon, calibration, lm.fingerprint)

@@ -48,10 +48,10 @@ def evaluate(path: Path, as_json: bool, plot: Path | None, rules: Rules) -> None
         from asrfix.metrics.plot import plot_tradeoff
 
         scores = {}
-        for threshold in tqdm({*_PLOTTED_THRESHOLDS, corrector.policy.threshold}, "Plotting", disable=None):
+        for threshold in tqdm({*_PLOTTED_THRESHOLDS, corrector.threshold}, "Plotting", disable=None):
             outputs = [result.text for result in corrector.with_threshold(threshold).correct_many(texts)]
             scores[threshold] = score_terms(references, texts, outputs, terms)
-        plot_tradeoff(scores, corrector.policy.threshold, plot)
+        plot_tradeoff(scores, corrector.threshold, plot)
         log.info("Drew %s.", plot)
 
 
@@ -72,16 +72,16 @@ def _table(figures: "Score") -> str:
 @click.argument("paths", metavar="[PAIRS]...", type=PATH, nargs=-1)
 @lm_options
 def calibrate(paths: tuple[Path, ...], lm: str | None, device: str) -> None:
-    """Refit the decision for a language model, on the shipped examples and any pairs of your own."""
-    from asrfix.correct import calibrate as fitting
+    """Measure a language model and choose its threshold, on the shipped examples and any pairs of your own."""
     from asrfix.correct.calibration import own_calibration_file
-    from asrfix.correct.examples import own_examples, shipped_examples
-    from asrfix.correct.lm import load_lm
     from asrfix.metrics.pairs import read_pairs
+    from asrfix.models.masked_lm import load_lm
+    from asrfix.training import calibrate as fitting
+    from asrfix.training.examples import own_examples
 
     own = own_examples([pair for path in paths for pair in read_pairs(path)])
     model = load_lm(lm, device)
-    calibration = fitting.calibrate(model, [*shipped_examples(), *own])
+    calibration = fitting.calibrate(model, fitting.held_out_folds(own))
     calibration.save(target := own_calibration_file(model.fingerprint))
     figures = calibration.held_out
     click.echo(

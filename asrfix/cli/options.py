@@ -57,6 +57,7 @@ def rule_options(command: Command) -> Command:
     @_all(
         click.option("--dict", "dictionaries", type=PATH, multiple=True, help="A dictionary to add. Repeatable."),
         click.option("--terms", type=PATH, multiple=True, help="A term list to add. Repeatable."),
+        click.option("--known", type=PATH, multiple=True, help="A list of real words, never changed or written."),
         list_columns("--terms-column"),
         click.option("--only", is_flag=True, help="Take candidates from the named files alone."),
         lm_options,

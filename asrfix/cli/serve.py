@@ -66,7 +66,13 @@ def serve(
         raise AsrfixError("With --only, --allow-edits needs a --dict to change.")
     with _bound(host, port) as listener:
         live = LiveRules(
-            rules.corrector, rules.dictionaries, rules.terms, own=own, only=rules.only, columns=rules.columns
+            rules.corrector,
+            rules.dictionaries,
+            rules.terms,
+            known=rules.known,
+            own=own,
+            only=rules.only,
+            columns=rules.columns,
         )
         log.info("Loaded %s.", live.corrector.lexicon.summary)
         live.corrector.correct("手足の経連があります。")  # so that the first caller does not wait for the lazy parts
@@ -100,10 +106,10 @@ def _bound(host: str, port: int) -> socket.socket:
 @engine_option
 @click.option("--text-only", is_flag=True, help="Leave Whisper out.")
 def download(lm: str | None, device: str, models: tuple[str, ...], engine: str, text_only: bool) -> None:
-    """Fetch, pin, convert and calibrate the models, so that later runs need no network."""
-    from asrfix.correct.corrector import calibration_for
-    from asrfix.correct.lm import load_lm
+    """Fetch, pin, convert and compile the models, so that later runs need no network."""
+    from asrfix.correct.propose.knowledge import shipped_knowledge
     from asrfix.models.hub import home, model_folder, pin
+    from asrfix.models.masked_lm import load_lm
     from asrfix.speech.checkpoints import hub_name, whisper_folder
     from asrfix.speech.engines import load_engine
 
@@ -111,7 +117,7 @@ def download(lm: str | None, device: str, models: tuple[str, ...], engine: str, 
         model_folder(lm, refresh=True)
     masked = load_lm(lm, device, retry=True)  # before it is pinned, so that a broken copy is not
     click.echo(f"{masked.name}\t{pin(masked.name)}")
-    calibration_for(masked)
+    shipped_knowledge()
     for model in () if text_only else models:
         if not Path(model).exists():
             model_folder(hub_name(model), refresh=True)

@@ -1,4 +1,4 @@
-"""The corrector: find candidates, weigh them, decide, apply."""
+"""The corrector: propose, score, guard, veto, decide."""
 
 import copy
 import dataclasses
@@ -10,23 +10,22 @@ from collections.abc import Iterable, Iterator, Sequence
 from itertools import islice
 from pathlib import Path
 
-from filelock import FileLock
-
 from asrfix import __version__
-from asrfix.correct.calibration import Calibration, find_calibration, own_calibration_file
-from asrfix.correct.candidates import Finder, Sentence
-from asrfix.correct.context import Setting, context_evidence
-from asrfix.correct.decision import DEFAULT_TOP_K, Policy, Verdict, decide
-from asrfix.correct.evidence import local_evidence
-from asrfix.correct.examples import right_text, shipped_examples
+from asrfix.correct.calibration import Calibration, find_calibration
+from asrfix.correct.candidate import Candidate
+from asrfix.correct.context import Context
+from asrfix.correct.decision import decide
+from asrfix.correct.features.audio import AcousticScorer
 from asrfix.correct.flow import LINES_PER_BATCH, Flow
-from asrfix.correct.listening import LM_WEIGHT, Sound
-from asrfix.correct.lm import MaskedLM, load_lm
-from asrfix.correct.scan import Scan, screened
-from asrfix.correct.trees import chance
-from asrfix.correct.weighing import Contender, contenders_of, weigh, worth_weighing
+from asrfix.correct.guards import guarded
+from asrfix.correct.options import DEFAULT_TOP_K, Options
+from asrfix.correct.propose.knowledge import shipped_knowledge
+from asrfix.correct.propose.proposer import Proposer
+from asrfix.correct.scorer import scored, shipped_weights
+from asrfix.correct.veto import with_span_scores
+from asrfix.dictionary import bundled
 from asrfix.dictionary.lexicon import Lexicon, load_lexicon
-from asrfix.errors import AsrfixError
+from asrfix.models.masked_lm import MaskedLM, load_lm
 from asrfix.text.edits import Edit, Result, in_order
 from asrfix.text.splices import line_spans
 
@@ -39,27 +38,13 @@ class Corrector:
     """Build one with `load`, and share it between threads."""
 
     def __init__(
-        self,
-        lexicon: Lexicon,
-        lm: MaskedLM,
-        calibration: Calibration | None = None,
-        *,
-        top_k: int = DEFAULT_TOP_K,
-        threshold: float | None = None,
-        suggest_only: bool = False,
-        explain: bool = False,
+        self, lexicon: Lexicon, lm: MaskedLM, options: Options | None = None, calibration: Calibration | None = None
     ) -> None:
-        if top_k < 1 or not (threshold is None or 0 <= threshold <= 1):
-            raise AsrfixError("top_k must be at least 1, and threshold must lie between 0 and 1.")
-        calibration = calibration or calibration_for(lm)
-        self.lexicon, self.lm, self.calibration = lexicon, lm, calibration
-        self._finder = Finder(lexicon, right_text(shipped_examples()))
-        self._explain, self._is_threshold_given = explain, threshold is not None
-        because = "only suggestions were asked for" if suggest_only else ""
-        if not calibration.is_safe:
-            because = f"{lm.name} did not meet the limits on harm"
-            log.warning("%s when it was calibrated, so asrfix only suggests and changes nothing.", because)
-        self.policy = Policy(calibration.threshold if threshold is None else threshold, top_k, because)
+        self.lexicon, self.lm, self.options = lexicon, lm, options or Options()
+        self.calibration = calibration or find_calibration(lm.fingerprint)
+        self.proposer = _proposer_for(lexicon)
+        if not self.calibration.is_safe:
+            log.warning("%s did not meet the limits on harm when it was calibrated, so asrfix only suggests.", lm.name)
 
     @classmethod
     def load(
@@ -67,6 +52,7 @@ class Corrector:
         dictionaries: Iterable[PathLike] = (),
         terms: Iterable[PathLike] = (),
         *,
+        known: Iterable[PathLike] = (),
         only: bool = False,
         columns: Sequence[str] = (),
         lm: str | None = None,
@@ -80,20 +66,24 @@ class Corrector:
 
         With `explain`, even a candidate that was dismissed early carries the language model's top words.
         """
-        lexicon = load_lexicon(_paths(dictionaries), _paths(terms), only=only, columns=columns)
-        model = load_lm(lm, device)
-        return cls(lexicon, model, top_k=top_k, threshold=threshold, suggest_only=suggest_only, explain=explain)
+        options = Options(top_k, threshold, suggest_only, explain)
+        lexicon = load_lexicon(_paths(dictionaries), _paths(terms), _paths(known), only=only, columns=columns)
+        return cls(lexicon, load_lm(lm, device), options)
+
+    @property
+    def threshold(self) -> float:
+        return self.calibration.threshold if self.options.threshold is None else self.options.threshold
 
     def with_threshold(self, threshold: float) -> "Corrector":
         """The same corrector, sharing its models, with another threshold."""
         other = copy.copy(self)
-        other.policy, other._is_threshold_given = dataclasses.replace(self.policy, threshold=threshold), True
+        other.options = dataclasses.replace(self.options, threshold=threshold)
         return other
 
     def with_lexicon(self, lexicon: Lexicon) -> "Corrector":
         """The same corrector, sharing its models, with other terms and entries."""
         other = copy.copy(self)
-        other.lexicon, other._finder = lexicon, Finder(lexicon, right_text(shipped_examples()))
+        other.lexicon, other.proposer = lexicon, _proposer_for(lexicon)
         return other
 
     def correct(self, text: str) -> Result:
@@ -114,10 +104,10 @@ class Corrector:
 
     def correct_lines(self, lines: Iterable[str]) -> Iterator[Result]:
         """A result for each line of a document of any length. A blank line ends the context."""
-        flow, context = self.flow(), 0
+        flow, call = self.flow(), 0
         for line in lines:
-            context += not line.strip()
-            flow.add(line, context)
+            call += not line.strip()
+            flow.add(line, call)
             yield from flow.take_batch()
         yield from flow.take_all()
 
@@ -125,50 +115,29 @@ class Corrector:
         return Conversation(self)
 
     def flow(self) -> Flow:
-        return Flow(self.scan, self.judge)
+        return Flow(self.proposer.propose, self.edits)
 
-    def scan(self, text: str, wide: bool = False) -> Scan:
-        sentence = Sentence(text, self.lexicon)
-        found = self._finder.find(sentence)
-        evidence = local_evidence(sentence, found, self._finder)
-        promises = chance(self.calibration.screen.log_odds(evidence))
-        return screened(sentence, found, evidence, promises, self._finder, wide)
+    def edits(self, contexts: Sequence[Context], audio: AcousticScorer | None = None) -> list[list[Edit]]:
+        """The whole method, from each piece's proposal to its edits. With audio, the pieces are those of one clip."""
+        fields = [scored(context, self.proposer.knowledge) for context in contexts]
+        if audio:
+            fields = audio.rescored(contexts, fields)
+        fields = [guarded(field, context, self.lexicon) for context, field in zip(contexts, fields, strict=True)]
+        fields = with_span_scores(contexts, fields, self.lm, self.calibration, self.options.top_k)
+        fields = [decide(field, self.calibration, self.options) for field in fields]
+        return [[self._edit(c, context) for c in field] for context, field in zip(contexts, fields, strict=True)]
 
-    def contenders(self, setting: Setting) -> list[Contender]:
-        evidence = context_evidence(setting, setting.scan.open, self._finder.usage)
-        return contenders_of(setting, chance(self.calibration.context.log_odds(evidence)))
-
-    def judge(self, settings: Sequence[Setting], sound: Sound | None = None) -> list[list[Edit]]:
-        """With a sound, the settings are the pieces of its text."""
-        fields, policy = [self.contenders(setting) for setting in settings], self.policy
-        if sound:
-            sound.reconsider(fields, [setting.scan.sentence.text for setting in settings])
-            if not self._is_threshold_given:
-                policy = dataclasses.replace(policy, threshold=sound.fit.threshold, text_threshold=policy.threshold)
-        weigh([contender for field in fields for contender in worth_weighing(field)], self.lm, self.policy.top_k)
-        edits = []
-        for setting, field in zip(settings, fields, strict=True):
-            confidences = self.calibration.confidences(field, LM_WEIGHT if sound else 1.0)
-            verdicts = decide(setting, field, confidences, policy)
-            edits.append([self._edit(verdict, setting) for verdict in verdicts])
-        return edits
-
-    def _edit(self, verdict: Verdict, setting: Setting) -> Edit:
-        candidate = verdict.hopeful.candidate
-        listed = self.lexicon.terms[candidate.term]
-        as_heard = verdict.contender and verdict.contender.as_heard
-        if self._explain and not as_heard:
-            [as_heard] = self.lm.judge([setting.slot(verdict.hopeful, candidate.heard)], until_outside=0)
+    def _edit(self, candidate: Candidate, context: Context) -> Edit:
+        listed, as_heard = self.lexicon.terms.get(candidate.term), candidate.as_heard
+        term, source = (listed.text, listed.source) if listed else (candidate.term, f"{bundled.NAME}/sentences")
+        if candidate.entry:
+            term, source = candidate.entry.term, candidate.entry.source
+        if self.options.explain and not as_heard:
+            [as_heard] = self.lm.judge([context.slot(candidate, candidate.heard)], until_outside=0)
         return Edit(
-            candidate.start,
-            candidate.end,
-            candidate.heard,
-            candidate.entry.term if candidate.entry else listed.text,
-            verdict.action,
-            round(verdict.confidence, 3),
-            verdict.reason,
-            candidate.entry.source if candidate.entry else listed.source,
-            as_heard.top_words[: self.policy.top_k] if as_heard else (),
+            *(candidate.start, candidate.end, candidate.heard, term),
+            *(candidate.action, round(candidate.confidence, 3), candidate.reason, source),
+            as_heard.top_words[: self.options.top_k] if as_heard else (),
         )
 
 
@@ -182,17 +151,15 @@ class Conversation:
     def correct(self, utterance: str) -> Result:
         return self._through(self._flow, utterance)
 
-    def correct_heard(self, utterance: str, sound: Sound) -> Result:
+    def correct_heard(self, utterance: str, audio: AcousticScorer) -> Result:
         """With the clip that Whisper heard it in as evidence."""
-        scan = functools.partial(self._corrector.scan, wide=True)
-        judge = functools.partial(self._corrector.judge, sound=sound)
-        return self._through(self._flow.continued(scan, judge), utterance)
+        return self._through(self._flow.continued(functools.partial(self._corrector.edits, audio=audio)), utterance)
 
     def _through(self, flow: Flow, utterance: str) -> Result:
         spans = list(line_spans(utterance))
         with self._lock:
             for start, end in spans:
-                flow.add(utterance[start:end], context=0)
+                flow.add(utterance[start:end], call=0)
             return _joined(utterance, spans, flow.take_all())
 
 
@@ -205,20 +172,8 @@ def versions_of(lexicon: Lexicon, lm: MaskedLM) -> dict[str, str]:
     }
 
 
-def calibration_for(lm: MaskedLM) -> Calibration:
-    """The model's calibration, fitted now if it has none."""
-    if found := find_calibration(lm.fingerprint):
-        return found
-    from asrfix.correct.calibrate import calibrate
-
-    path = own_calibration_file(lm.fingerprint)
-    with FileLock(f"{path}.lock"):
-        if found := find_calibration(lm.fingerprint):  # another process was at it
-            return found
-        log.warning("%s has not been calibrated. That is done once, now, and takes some minutes.", lm.name)
-        calibration = calibrate(lm, shipped_examples())
-        calibration.save(path)
-        return calibration
+def _proposer_for(lexicon: Lexicon) -> Proposer:
+    return Proposer(lexicon, shipped_knowledge().with_lexicon(lexicon), shipped_weights())
 
 
 def _paths(names: Iterable[PathLike]) -> list[Path]:

@@ -6,8 +6,8 @@ from collections.abc import Callable, Hashable, Sequence
 from dataclasses import dataclass
 from itertools import islice
 
-from asrfix.correct.context import SENTENCES_AFTER, SENTENCES_BEFORE, Setting, settings_of
-from asrfix.correct.scan import Scan
+from asrfix.correct.context import SENTENCES_AFTER, SENTENCES_BEFORE, Context, contexts_of
+from asrfix.correct.propose.proposal import Proposal
 from asrfix.errors import AsrfixError
 from asrfix.io.files import MAX_LINE_CHARS
 from asrfix.text.edits import Edit, Result, in_order
@@ -15,41 +15,40 @@ from asrfix.text.pieces import Piece, pieces_of
 
 LINES_PER_BATCH = 64
 _LOOKAHEAD_LINES = 16  # how far on a line's following neighbours may lie, where calls are interleaved
-_CONTEXTS_KEPT = 200
+_CALLS_KEPT = 200
 
-Scanner = Callable[[str], Scan]
-Judge = Callable[[Sequence[Setting]], list[list[Edit]]]
+Judge = Callable[[Sequence[Context]], list[list[Edit]]]
 
 
 @dataclass(frozen=True)
 class _Line:
     text: str
     pieces: list[Piece]
-    scans: list[Scan]
-    context: Hashable
+    proposals: list[Proposal]
+    call: Hashable
 
 
 class Flow:
     """Holds only the lines that are waiting and a few before them, so its memory does not grow."""
 
-    def __init__(self, scan: Scanner, judge: Judge) -> None:
-        self._scan, self._judge = scan, judge
+    def __init__(self, propose: Callable[[str], Proposal], judge: Judge) -> None:
+        self._propose, self._judge = propose, judge
         self._waiting: list[_Line] = []
-        self._earlier: OrderedDict[Hashable, list[Scan]] = OrderedDict()
+        self._earlier: OrderedDict[Hashable, list[Proposal]] = OrderedDict()
 
-    def continued(self, scan: Scanner, judge: Judge) -> "Flow":
-        """A flow that shares this one's earlier lines, and treats its own lines otherwise."""
-        other = Flow(scan, judge)
+    def continued(self, judge: Judge) -> "Flow":
+        """A flow that shares this one's earlier lines, and judges its own lines otherwise."""
+        other = Flow(self._propose, judge)
         other._earlier = self._earlier
         return other
 
-    def add(self, text: str, context: Hashable) -> None:
-        """Lines with the same context are neighbours. With None, a line has none."""
+    def add(self, text: str, call: Hashable) -> None:
+        """Lines of the same call are neighbours. With None, a line has none."""
         if len(text) > MAX_LINE_CHARS:
             raise AsrfixError(f"A line has {len(text):,} characters, over the limit of {MAX_LINE_CHARS:,}. Split it.")
         pieces = list(pieces_of(text)) if text.strip() else []
-        scans = {text: self._scan(text) for text in {piece.text for piece in pieces}}  # a loop repeats its pieces
-        self._waiting.append(_Line(text, pieces, [dataclasses.replace(scans[piece.text]) for piece in pieces], context))
+        proposals = {text: self._propose(text) for text in {piece.text for piece in pieces}}  # a loop repeats them
+        self._waiting.append(_Line(text, pieces, [proposals[piece.text] for piece in pieces], call))
 
     def take_batch(self) -> list[Result]:
         """Nothing until a batch has gathered. Then the results of the lines whose neighbours have all come."""
@@ -60,24 +59,22 @@ class Flow:
         return self._take(len(self._waiting))
 
     def _take(self, count: int) -> list[Result]:
-        settings = [setting for at in range(count) for setting in self._settings(at)]
+        contexts = [context for at in range(count) for context in self._contexts(at)]
         lines, self._waiting = self._waiting[:count], self._waiting[count:]
-        edits = iter(self._judge(settings))
+        edits = iter(self._judge(contexts))
         return [_result(line, list(islice(edits, len(line.pieces)))) for line in lines]
 
-    def _settings(self, at: int) -> list[Setting]:
+    def _contexts(self, at: int) -> list[Context]:
         line = self._waiting[at]
-        if line.context is None:
-            return settings_of(line.scans)
-        earlier = self._earlier.pop(line.context, [])
-        self._earlier[line.context] = [*earlier, *line.scans][-SENTENCES_BEFORE:]
-        if len(self._earlier) > _CONTEXTS_KEPT:
+        if line.call is None:
+            return contexts_of(line.proposals)
+        earlier = self._earlier.pop(line.call, [])
+        self._earlier[line.call] = [*earlier, *line.proposals][-SENTENCES_BEFORE:]
+        if len(self._earlier) > _CALLS_KEPT:
             self._earlier.popitem(last=False)
-        following = (
-            other for other in self._waiting[at + 1 : at + 1 + _LOOKAHEAD_LINES] if other.context == line.context
-        )
-        later = list(islice((scan for other in following for scan in other.scans), SENTENCES_AFTER))
-        return settings_of([*earlier, *line.scans, *later])[len(earlier) : len(earlier) + len(line.scans)]
+        following = (other for other in self._waiting[at + 1 : at + 1 + _LOOKAHEAD_LINES] if other.call == line.call)
+        later = list(islice((each for other in following for each in other.proposals), SENTENCES_AFTER))
+        return contexts_of([*earlier, *line.proposals, *later])[len(earlier) : len(earlier) + len(line.proposals)]
 
 
 def _result(line: _Line, edits_of_pieces: list[list[Edit]]) -> Result:

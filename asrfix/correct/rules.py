@@ -7,6 +7,7 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import TYPE_CHECKING
 
+from asrfix.correct.options import Options
 from asrfix.io.paths import identity
 
 if TYPE_CHECKING:
@@ -24,6 +25,7 @@ def users_dictionary() -> Path:
 class Rules:
     dictionaries: Sequence[Path]
     terms: Sequence[Path]
+    known: Sequence[Path]
     columns: Sequence[str]
     only: bool
     lm: str | None
@@ -43,22 +45,23 @@ class Rules:
     @property
     def lists(self) -> list[Path]:
         """Every file that holds rules, in use or not."""
-        return [*self.dictionaries, *self.terms, users_dictionary()]
+        return [*self.dictionaries, *self.terms, *self.known, users_dictionary()]
 
     def lexicon(self) -> "Lexicon":
         from asrfix.dictionary.lexicon import load_lexicon
 
-        lexicon = load_lexicon(self.dictionary_files, self.terms, only=self.only, columns=self.columns)
+        lexicon = load_lexicon(self.dictionary_files, self.terms, self.known, only=self.only, columns=self.columns)
         log.info("Loaded %s.", lexicon.summary)
         return lexicon
 
     def corrector(self, lexicon: "Lexicon | None" = None, *, explain: bool = False) -> "Corrector":
         from asrfix.correct.corrector import Corrector
-        from asrfix.correct.lm import load_lm
+        from asrfix.models.masked_lm import load_lm
 
         lexicon = lexicon or self.lexicon()
         lm = load_lm(self.lm, self.device)
         log.info("Judging with %s.", lm.name)
-        return Corrector(
-            lexicon, lm, top_k=self.top_k, threshold=self.threshold, suggest_only=self.suggest_only, explain=explain
-        )
+        return Corrector(lexicon, lm, self.options(explain))
+
+    def options(self, explain: bool) -> Options:
+        return Options(self.top_k, self.threshold, self.suggest_only, explain)

@@ -13,6 +13,7 @@ import regex
 from asrfix.dictionary import bundled
 from asrfix.dictionary.dictfile import read_dictionary
 from asrfix.dictionary.entries import Entry, Term
+from asrfix.dictionary.known import KnownWords, bundled_known, read_known
 from asrfix.dictionary.termlist import read_terms
 from asrfix.errors import AsrfixError
 from asrfix.io.files import read_bytes
@@ -30,9 +31,12 @@ class Source:
     digest: str
     terms: Sequence[Term] = field(default=(), repr=False)
     entries: Sequence[Entry] = field(default=(), repr=False)
+    known: KnownWords | None = None
 
     @property
     def summary(self) -> str:
+        if self.known and not self.terms:
+            return f"{self.name} ({len(self.known):,} known words)"
         terms = {*(term.text for term in self.terms), *(entry.term for entry in self.entries if not entry.protects)}
         entries = sum(entry.by_hand or entry.heard != entry.term for entry in self.entries)
         return f"{self.name} ({len(terms):,} terms, {entries:,} entries)"
@@ -46,6 +50,11 @@ class Listed:
     source: str
     offered: bool  # False for a bundled term under --only: it protects and is a rival, but is never written
     readings: list[str] = field(default_factory=list)
+
+    @property
+    def is_bundled(self) -> bool:
+        """True unless a user's file has it too."""
+        return self.source.startswith(f"{bundled.NAME}/")
 
 
 class Matcher:
@@ -63,9 +72,13 @@ class Matcher:
 
 
 class Lexicon:
-    def __init__(self, sources: Sequence[Source], rivals: Sequence[Term] = ()) -> None:
-        """Where sources disagree, the earlier one names the term's spelling and origin."""
-        self.sources = list(sources)
+    def __init__(self, sources: Sequence[Source], rivals: Source | None = None) -> None:
+        """Where sources disagree, the earlier one names the term's spelling and origin.
+
+        With `rivals`, as under --only, nothing but the sources' terms is written.
+        """
+        self.sources, self.writes_only_terms = list(sources), rivals is not None
+        self.known = [source.known for source in (*sources, rivals) if source and source.known]
         self.terms: dict[str, Listed] = {}  # by folded text, as all matching is
         self.entries: dict[str, list[Entry]] = defaultdict(list)  # by folded heard
         self.protections: dict[str, Entry] = {}
@@ -74,7 +87,7 @@ class Lexicon:
                 self._list(term.text, term.reading, term.source, offered=True)
             for entry in source.entries:
                 self._enter(entry)
-        for term in rivals:
+        for term in rivals.terms if rivals else ():
             self._list(term.text, term.reading, term.source, offered=False)
         self.entries = dict(self.entries)
         self.term_matcher = Matcher(self.terms)
@@ -84,6 +97,16 @@ class Lexicon:
     @property
     def summary(self) -> str:
         return ", ".join(source.summary for source in self.sources)
+
+    def is_real_term(self, word: str) -> bool:
+        return word in self.terms or any(word in known for known in self.known)
+
+    def real_terms_in(self, text: str) -> set[tuple[int, int]]:
+        return {*self.term_matcher.spans(text), *(span for known in self.known for span in known.spans(text))}
+
+    def offers(self, word: str) -> bool:
+        listed = self.terms.get(word)
+        return listed.offered if listed else not self.writes_only_terms
 
     def _list(self, text: str, reading: str, source: str, *, offered: bool) -> None:
         listed = self.terms.get(fold(text)) or self.terms.setdefault(fold(text), Listed(text, source, offered))
@@ -100,9 +123,15 @@ class Lexicon:
 
 
 def load_lexicon(
-    dictionaries: Sequence[Path] = (), terms: Sequence[Path] = (), *, only: bool = False, columns: Sequence[str] = ()
+    dictionaries: Sequence[Path] = (),
+    terms: Sequence[Path] = (),
+    known: Sequence[Path] = (),
+    *,
+    only: bool = False,
+    columns: Sequence[str] = (),
 ) -> Lexicon:
-    return lexicon_of([*map(dictionary_source, dictionaries), *(term_source(t, columns) for t in terms)], only=only)
+    lists = [*(term_source(path, columns) for path in terms), *(known_source(path, columns) for path in known)]
+    return lexicon_of([*map(dictionary_source, dictionaries), *lists], only=only)
 
 
 def dictionary_source(path: Path) -> Source:
@@ -113,13 +142,16 @@ def term_source(path: Path, columns: Sequence[str] = ()) -> Source:
     return Source(str(path), _digest([path]), terms=read_terms(path, columns))
 
 
+def known_source(path: Path, columns: Sequence[str] = ()) -> Source:
+    return Source(str(path), _digest([path]), known=read_known(path, columns))
+
+
 def lexicon_of(sources: Sequence[Source], *, only: bool) -> Lexicon:
-    if not only:
-        digest = _digest(sorted(bundled.FOLDER.glob("*/*.t??")))
-        return Lexicon([*sources, Source(bundled.NAME, digest, bundled.bundled_terms(), bundled.bundled_entries())])
-    if not sources:
+    if only and all(source.known for source in sources):
         raise AsrfixError("--only leaves nothing to correct with. Add --dict or --terms.")
-    return Lexicon(sources, rivals=bundled.bundled_terms())
+    digest, entries = _digest(sorted(bundled.FOLDER.glob("*/*.t??"))), () if only else bundled.bundled_entries()
+    medical = Source(bundled.NAME, digest, bundled.bundled_terms(), entries, bundled_known())
+    return Lexicon(sources, rivals=medical) if only else Lexicon([*sources, medical])
 
 
 def _digest(paths: Sequence[Path]) -> str:
@@ -129,7 +161,9 @@ def _digest(paths: Sequence[Path]) -> str:
 @functools.cache
 def _known_not_drugs() -> frozenset[str]:
     drugs = bundled.bundled_drugs()
-    others = (term.text for term in bundled.bundled_terms() if term.text not in drugs)
+    # What a laboratory measures may well be a drug too, or lie one kana from one.
+    substances = drugs.union(*map(bundled.bundled_in, ("lab-", "pharmacy-", "kampo-")))
+    others = (term.text for term in bundled.bundled_terms() if term.text not in substances)
     return frozenset(word for text in others for word in _KATAKANA_WORD.findall(text)) - drugs
 
 

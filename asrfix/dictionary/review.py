@@ -5,7 +5,7 @@ from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from typing import Literal
 
-from asrfix.dictionary.bundled import bundled_drugs, bundled_readings
+from asrfix.dictionary.bundled import bundled_drugs, bundled_rare_terms, bundled_readings
 from asrfix.dictionary.dictfile import Dictionary, line_number
 from asrfix.dictionary.entries import Entry, Term
 from asrfix.dictionary.lexicon import drug_names_in
@@ -39,7 +39,12 @@ class Reviewer:
         for entry in entries:
             if entry.by_hand:
                 self._by_heard[fold(entry.heard)].append(entry)
-        listed = [*bundled_readings(), *(term.text for term in terms), *(e.term for e in entries if not e.by_hand)]
+        listed = [
+            *bundled_readings(),
+            *bundled_rare_terms(),
+            *(term.text for term in terms),
+            *(e.term for e in entries if not e.by_hand),
+        ]
         self._real_terms = set(map(fold, listed))
 
     def findings(self, entry: Entry) -> list[Finding]:

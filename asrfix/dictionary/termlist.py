@@ -114,7 +114,8 @@ def _may_be_header(rows: list[Row], at: int, readings: list[int]) -> bool:
     """病名 is also a term. It heads a table only if it has no reading beside it and no terms lie above."""
     if len(rows[at].cells) == 1:
         return all(_is_title(row) or row.line + 1 < rows[at].line for row in rows[:at]) and at <= 3
-    return bool(readings) or not any(parse_reading(rows[at].cell(i)) for i in (0, 1))
+    cells = (rows[at].cell(i) for i in (0, 1))
+    return bool(readings) or not any(parse_reading(cell) for cell in cells if not cell.endswith("コード"))
 
 
 def _numbered(columns: Sequence[str], width: int) -> list[int]:

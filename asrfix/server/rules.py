@@ -8,7 +8,7 @@ from pathlib import Path
 
 from asrfix.correct.corrector import Corrector
 from asrfix.dictionary.entries import Term
-from asrfix.dictionary.lexicon import Lexicon, dictionary_source, lexicon_of, term_source
+from asrfix.dictionary.lexicon import Lexicon, dictionary_source, known_source, lexicon_of, term_source
 from asrfix.io.paths import identity
 from asrfix.server.watched import Watched
 
@@ -24,6 +24,7 @@ class LiveRules:
         dictionaries: Sequence[Path] = (),
         terms: Sequence[Path] = (),
         *,
+        known: Sequence[Path] = (),
         own: Path | None = None,
         only: bool = False,
         columns: Sequence[str] = (),
@@ -33,6 +34,7 @@ class LiveRules:
         if own and identity(own) not in map(identity, dictionaries):
             self._files.append(Watched(own, dictionary_source, is_optional=True))
         self._files += [Watched(path, functools.partial(term_source, columns=columns)) for path in terms]
+        self._files += [Watched(path, functools.partial(known_source, columns=columns)) for path in known]
         self._only, self._lock, self._stopping = only, threading.Lock(), threading.Event()
         self.corrector = build(self._lexicon())
         self._watcher = threading.Thread(target=self._watch, daemon=True)

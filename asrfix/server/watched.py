@@ -40,7 +40,8 @@ def _lines(source: Source | None) -> dict[_Line, None]:
     """In their order."""
     if source is None:
         return {}
-    return dict.fromkeys([*_entry_lines(source.entries), *(_Line("", term.text, "") for term in source.terms)])
+    terms = [*(term.text for term in source.terms), *(source.known or ())]
+    return dict.fromkeys([*_entry_lines(source.entries), *(_Line("", term, "") for term in terms)])
 
 
 class Watched:
@@ -110,7 +111,8 @@ class Watched:
             lost -= set(_entry_lines(removed_entries(self.path)))
         kept = [line for line in old if line in new]
         # A save goes from top to bottom, so it has ended if the old last line still follows all the others.
-        has_ended = kept[-1:] == list(old)[-1:] and kept == [line for line in new if line in old]
+        # Known words are not kept in their order.
+        has_ended = not source.known and kept[-1:] == list(old)[-1:] and kept == [line for line in new if line in old]
         protections = sum(line.protects for line in lost)
         if lost and not has_ended and (protections or new.keys() <= old.keys()):
             digest, saved_at = self._unconfirmed or ("", 0)

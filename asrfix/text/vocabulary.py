@@ -61,6 +61,15 @@ def surfaces(text: str) -> list[str]:
         return [word.surface() for chunk in chunks for word in _tokenizer().tokenize(chunk)]
 
 
+def spoken_words(text: str) -> set[tuple[int, str, str]]:
+    """Start, spelling and reading of each word but names and numbers, both whole and in its shortest parts."""
+    with _lock:
+        whole = _tokenizer().tokenize(text)
+        words = [*whole, *(part for word in whole for part in word.split(sudachipy.SplitMode.A))]
+        wanted = (word for word in words if word.part_of_speech()[1] not in ("固有名詞", "数詞"))
+        return {(word.begin(), word.surface(), word.reading_form()) for word in wanted}
+
+
 def normal_form(text: str) -> str:
     """The text with each word in its standard spelling."""
     with _lock:

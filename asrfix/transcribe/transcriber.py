@@ -22,7 +22,7 @@ from asrfix.transcribe.segments import LONGEST_CUE_S, Segment, cues_of
 
 if TYPE_CHECKING:
     from asrfix.correct.corrector import Conversation, Corrector
-    from asrfix.correct.listening import Fit
+    from asrfix.models.trees import Trees
     from asrfix.speech.decoder import Decoder
 
 log = logging.getLogger(__name__)
@@ -106,9 +106,9 @@ class Transcriber:
             return Result(heard.text)
         if self.judge is None:
             return call.correct(heard.text)
-        from asrfix.correct.listening import Sound
+        from asrfix.correct.features.audio import AcousticScorer
 
-        return call.correct_heard(heard.text, Sound(self.engine.states(heard.encoded), *self.judge))
+        return call.correct_heard(heard.text, AcousticScorer(self.engine.states(heard.encoded), *self.judge))
 
     def _timed(self, heard: Heard, result: Result, options: Options) -> list[Segment]:
         clip = heard.clip
@@ -121,14 +121,14 @@ class Transcriber:
         return segments if options.word_times else [dataclasses.replace(s, raw_words=()) for s in segments]
 
 
-def _judge_of(model: str, device: str) -> "tuple[Decoder, Fit] | None":
+def _judge_of(model: str, device: str) -> "tuple[Decoder, Trees] | None":
     """Each Whisper is sure of itself in its own way, so only one that the decision was fitted for is asked."""
-    from asrfix.correct.listening import find_fit
+    from asrfix.correct.features.audio import find_trees
 
     source = source_folder(model)
-    if not source or not (fit := find_fit(weights_fingerprint(source))):
+    if not source or not (trees := find_trees(weights_fingerprint(source))):
         log.info("The decision was not fitted for Whisper %s, so its transcripts are corrected by their text.", model)
         return None
     from asrfix.speech.decoder import Decoder
 
-    return Decoder(source, device), fit
+    return Decoder(source, device), trees

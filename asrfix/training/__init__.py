@@ -1,0 +1,1 @@
+"""Fitting the decoder and its confidence, and calibrating a language model."""
