@@ -1,130 +1,113 @@
 """The accuracy tables of docs/benchmarks.md.
 
-python eval/accuracy.py DATA [--table methods|sets|defaults]... [--lm MODEL]
+python eval/accuracy.py DATA [--table defaults|rules|peers]... [--lm MODEL] [--threshold P]
 """
 
 import argparse
-import functools
-from collections.abc import Iterator
+import dataclasses
+from collections.abc import Callable, Iterator, Sequence
+from itertools import groupby
 from pathlib import Path
 
 import baselines
-import regex
 from bench import Bench, Items, print_table
 
 from asrfix import Corrector
-from asrfix.correct.candidates import Finder, Sentence
-from asrfix.correct.examples import right_text, rightness, shipped_examples
-from asrfix.correct.lm import MaskedLM, load_lm
-from asrfix.correct.scan import without_overlaps
-from asrfix.dictionary.bundled import bundled_entries, bundled_terms
-from asrfix.dictionary.lexicon import Lexicon, Source, load_lexicon
-from asrfix.text.kana import fold
-from asrfix.text.splices import Splice, spliced
+from asrfix.correct.options import Options
+from asrfix.correct.propose.channel import costs_from
+from asrfix.dictionary.bundled import bundled_entries
+from asrfix.dictionary.lexicon import Lexicon, load_lexicon
+from asrfix.models.masked_lm import load_lm
 
-SCORES = ("term_errors_fixed", "term_precision", "cer_after", "lines_worse")
-HEADER = ("Fixed %", "Precision %", "CER", "Lines worse")
-CLEAN = ("clean-clinical.txt", "clean-everyday.txt")
+SCORES = ("term_errors_fixed", "term_precision", "cer_before", "cer_after", "lines_worse")
+HEADER = ("Fixed %", "Precision %", "CER before", "CER after", "Lines worse")
+HEARD = ("clinical.jsonl", "spoken.jsonl", "spoken-turbo.jsonl", "human-small.jsonl", "human-large-v3.jsonl")
+RIGHT = ("hard.jsonl", "clean-clinical.txt", "clean-everyday.txt", "clean-drugs.txt")
+
+Rows = Iterator[Sequence[object]]
+Method = Callable[[Items], list[str]]
+
+
+def by_call(corrector: Corrector) -> Method:
+    """The lines of one call are context for each other, and no others are."""
+
+    def correct(items: Items) -> list[str]:
+        if "call" not in items[0]:
+            return [result.text for result in corrector.correct_many(item["text"] for item in items)]
+        calls = groupby(items, lambda item: item["call"])
+        return [result.text for _, call in calls for result in corrector.correct_lines(item["text"] for item in call)]
+
+    return correct
 
 
 class Tables:
-    def __init__(self, bench: Bench, lm: MaskedLM, sample: int) -> None:
-        self.bench, self.lm, self.sample = bench, lm, sample
-        self.lexicon = load_lexicon(terms=[bench.folder / "terms.tsv"], only=True)
-        self.full = self.method(self.lexicon)
+    def __init__(self, bench: Bench, corrector: Corrector) -> None:
+        self.bench, self.corrector = bench, corrector
 
-    def method(self, lexicon: Lexicon) -> baselines.Method:
-        corrector = Corrector(lexicon, self.lm)
-        correct = functools.cache(lambda texts: [result.text for result in corrector.correct_many(texts)])
-        return lambda texts: correct(tuple(texts))
+    def figures(self, method: Method, name: str, sample: int | None = None) -> dict[str, float]:
+        items = self.bench.items(name)[:sample]
+        return self.bench.scorer.score(items, method(items))
 
-    def scores(self, method: baselines.Method, items: Items) -> list[object]:
-        figures = self.bench.scorer.score(items, method([item["text"] for item in items]))
-        return [figures[name] for name in SCORES]
+    def scores(self, label: str, method: Method, name: str = HEARD[0], sample: int | None = None) -> list[object]:
+        figures = self.figures(method, name, sample)
+        return [label, *(figures[score] for score in SCORES)]
 
-    def changed(self, method: baselines.Method, texts: list[str]) -> str:
-        return f"{sum(a != b for a, b in zip(texts, method(texts), strict=True))} of {len(texts)}"
+    def harm(self, method: Method, name: str, sample: int | None = None) -> str:
+        return "{lines_harmed} of {lines} harmed".format(**self.figures(method, name, sample))
 
-    def row(self, name: str, method: baselines.Method, sample: int | None = None) -> list[object]:
-        changed = [self.changed(method, self.bench.texts(clean)[:sample]) for clean in CLEAN]
-        return [name, *self.scores(method, self.bench.items("clinical.jsonl")[:sample]), *changed]
+    def lines_right(self, method: Method, items: Items) -> str:
+        return f"{sum(a == b['reference'] for a, b in zip(method(items), items, strict=True))} of {len(items)} right"
 
-    def methods(self) -> Iterator[list[object]]:
+    def with_lists(self, terms: str, *dictionaries: str) -> Method:
+        paths = [self.bench.folder / name for name in (terms, *dictionaries)]
+        return by_call(self.corrector.with_lexicon(load_lexicon(paths[1:], paths[:1], only=True)))
+
+    def defaults(self) -> Rows:
+        method = by_call(self.corrector)
+        yield from (self.scores(name, method, name) for name in HEARD)
+        yield from ([name, self.harm(method, name)] for name in RIGHT)
+        yield ["cases/field.jsonl", self.lines_right(method, self.bench.items("cases/field.jsonl"))]
+        cases = self.with_lists("cases/terms.tsv", "cases/dictionary.txt")
+        consultation = [item | {"call": "one"} for item in self.bench.items("cases/consultation.jsonl")]
+        yield ["cases/consultation.jsonl, with its lists", self.lines_right(cases, consultation)]
+        yield ["cases/lines.jsonl, with its lists", self.lines_right(cases, self.bench.items("cases/lines.jsonl"))]
+
+    def rules(self) -> Rows:
+        sources = [dataclasses.replace(source, entries=()) for source in self.corrector.lexicon.sources]
+        unmined = self.corrector.with_lexicon(Lexicon(sources))
+        yield self.scores("Without the mined entries", by_call(unmined))
+        unmined.proposer = dataclasses.replace(unmined.proposer, costs=costs_from({}))
+        yield self.scores("And without the costs that mining taught", by_call(unmined))
+        yield self.scores("--only --terms terms.tsv", self.with_lists("terms.tsv"))
+        for terms in ("drugs.txt", "cases/drug-price-list.csv"):
+            yield [f"clean-drugs.txt with {terms}", self.harm(self.with_lists(terms), "clean-drugs.txt")]
+
+    def peers(self) -> Rows:
         listed = self.bench.readings()
         mined = [entry for entry in bundled_entries() if entry.term in listed]
-        yield self.row("No correction", list)
-        yield self.row("Blind replacement", baselines.exact_dictionary(mined))
-        yield self.row("Exact dictionary and veto", baselines.exact_dictionary(mined, self.lm))
-        yield self.row("Full method", self.full)
-        yield [
-            "A perfect choice among its candidates",
-            *self.scores(self.perfect, self.bench.items("clinical.jsonl")),
-            "",
-            "",
-        ]
-        if self.sample:
-            yield self.row(f"Full method, first {self.sample}", self.full, self.sample)
-            yield self.row(f"phonofix, first {self.sample}", baselines.phonofix(listed), self.sample)
-
-    def perfect(self, texts: list[str]) -> list[str]:
-        finder, outputs = Finder(self.lexicon, right_text(shipped_examples())), []
-        for text, item in zip(map(fold, texts), self.bench.items("clinical.jsonl"), strict=True):
-            found = finder.find(sentence := Sentence(text, self.lexicon))
-            candidates = [finder.candidate(sentence, found, i) for i in range(len(found.term))]
-            offered = [candidate for candidate in candidates if self.lexicon.terms[candidate.term].offered]
-            labelled = zip(offered, rightness(offered, text, item["reference"]), strict=True)
-            best = without_overlaps(
-                [c for c, right in labelled if right is not False], lambda c: c, lambda c: len(c.term) ** 1.1
-            )
-            outputs.append(spliced(text, (Splice(c.start, c.end, c.term) for c in best)))
-        return outputs
-
-    def sets(self) -> Iterator[list[object]]:
-        bench, folder = self.bench, self.bench.folder
-        for name in ("human-small.jsonl", "human-large-v3.jsonl"):
-            before = self.scores(list, bench.items(name))[2]
-            yield [
-                name,
-                "fixed {}%, precision {}%, CER {} from {cer}, {} lines worse".format(
-                    *self.scores(self.full, bench.items(name)), cer=before
-                ),
-            ]
-        bare = [regex.sub(r"\p{P}", "", text) for text in bench.texts("clean-everyday.txt")]
-        yield ["clean-everyday.txt without punctuation", f"{self.changed(self.full, bare)} changed"]
-        for terms in ("drugs.txt", "cases/drug-price-list.csv"):
-            method = self.method(load_lexicon(terms=[folder / terms], only=True))
-            yield [f"clean-drugs.txt with {terms}", f"{self.changed(method, bench.texts('clean-drugs.txt'))} changed"]
-        cases = Corrector(
-            load_lexicon([folder / "cases/dictionary.txt"], [folder / "cases/terms.tsv"], only=True), self.lm
-        )
-        for name, correct in (
-            ("cases/consultation.jsonl", cases.correct_lines),
-            ("cases/lines.jsonl", cases.correct_many),
+        for label, of_texts, sample in (
+            ("Blind replacement", baselines.exact_dictionary(mined), None),
+            ("Exact dictionary and veto", baselines.exact_dictionary(mined, self.corrector.lm), None),
+            ("asrfix, first 20", lambda texts: [result.text for result in self.corrector.correct_many(texts)], 20),
+            ("phonofix, first 20", baselines.phonofix(listed), 20),
         ):
-            pairs = list(zip(bench.items(name), correct(bench.texts(name)), strict=True))
-            right = sum(result.text == item["reference"] for item, result in pairs)
-            wrong = sum(edit.term not in item["reference"] for item, result in pairs for edit in result.applied)
-            yield [name, f"{right} of {len(pairs)} lines right, {wrong} wrong edits"]
 
-    def defaults(self) -> Iterator[list[object]]:
-        for name, entries in (("No options", bundled_entries()), ("The bundled terms without mined entries", ())):
-            method = self.method(Lexicon([Source("medical", "", bundled_terms(), entries)]))
-            yield [*self.row(name, method), self.changed(method, self.bench.texts("clean-drugs.txt"))]
+            def method(items: Items, of_texts: baselines.Method = of_texts) -> list[str]:
+                return of_texts([item["text"] for item in items])
+
+            yield [*self.scores(label, method, sample=sample), *(self.harm(method, n, sample) for n in RIGHT[1:3])]
 
 
 def main() -> None:
+    headers = {"defaults": ("Set", *HEADER), "rules": ("Rules", *HEADER), "peers": ("Method", *HEADER, *RIGHT[1:3])}
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("data", type=Path)
-    parser.add_argument("--table", action="append", choices=["methods", "sets", "defaults"])
+    parser.add_argument("--table", action="append", choices=list(headers))
     parser.add_argument("--lm")
-    parser.add_argument("--sample", type=int, default=20, help="lines for phonofix, which is slow; 0 leaves it out")
+    parser.add_argument("--threshold", type=float)
     options = parser.parse_args()
-    tables = Tables(Bench(options.data), load_lm(options.lm), options.sample)
-    headers = {
-        "methods": ("Method", *HEADER, "Clinical changed", "Everyday changed"),
-        "sets": ("Set", "Result"),
-        "defaults": ("Setting", *HEADER, "Clinical changed", "Everyday changed", "Drugs changed"),
-    }
+    corrector = Corrector(load_lexicon(), load_lm(options.lm), Options(threshold=options.threshold))
+    tables = Tables(Bench(options.data), corrector)
     for name in options.table or headers:
         print_table(headers[name], getattr(tables, name)())
 

@@ -39,7 +39,6 @@ def write_wav(path: Path, channels: np.ndarray, rate_hz: int = SAMPLE_RATE_HZ) -
 class Tables:
     def __init__(self, bench: Bench, work: Path) -> None:
         self.bench, self.work, self.items = bench, work, bench.items("clinical.jsonl")
-        self.rules = ["--only", "--terms", bench.folder / "terms.tsv"]
         work.mkdir(parents=True, exist_ok=True)
 
     def run(self, name: str, *arguments: object) -> dict:
@@ -81,8 +80,8 @@ class Tables:
 
     def correction(self) -> Iterator[list[object]]:
         raw, plain_s = self.transcribed("small", self.items, "--no-correct")
-        heard, heard_s = self.transcribed("small-audio", self.items, *self.rules)
-        by_text_s = self.run("small-text", "correct", self.work / "small", *self.rules)["seconds"]
+        heard, heard_s = self.transcribed("small-audio", self.items)
+        by_text_s = self.run("small-text", "correct", self.work / "small")["seconds"]
         for name, texts, seconds in (
             ("--no-correct", raw, plain_s),
             ("Then correct", self.texts("small-text", self.items), plain_s + by_text_s),
@@ -91,7 +90,7 @@ class Tables:
             figures = self.score(self.items, raw, texts)
             yield [name, *(figures[score] for score in SCORES), f"{seconds:.0f} s, {seconds / plain_s:.2f}x"]
         report = self.work / "everyday.jsonl"
-        self.transcribed("small-everyday", self.everyday(), *self.rules, "--report", report)
+        self.transcribed("small-everyday", self.everyday(), "--report", report)
         edits = [edit for edit in map(json.loads, report.read_bytes().splitlines()) if edit["action"] == "apply"]
         yield ["Everyday speech", f"{len(edits)} edits", *(f"{edit['heard']}→{edit['term']}" for edit in edits)]
 
@@ -110,7 +109,7 @@ class Tables:
             seconds = self.run(f"{name}-model", "finetune", *data, "--model", "tiny")["seconds"] if data else 0
             model = ["--model", self.work / f"{name}-model" if data else "tiny"]
             raw, _ = self.transcribed(name, test, *model, "--no-correct")
-            corrected, _ = self.transcribed(f"{name}-corrected", test, *model, *self.rules)
+            corrected, _ = self.transcribed(f"{name}-corrected", test, *model)
             chat, _ = self.transcribed(f"{name}-everyday", everyday, *model, "--no-correct")
             figures, usual = self.score(test, raw, corrected), self.score(everyday, chat, chat)
             cers = (figures["cer_before"], figures["cer_after"], figures["term_precision"], usual["cer_after"])

@@ -2,11 +2,11 @@
 
 from collections.abc import Callable, Iterable, Sequence
 
-from asrfix.correct.candidates import Sentence
-from asrfix.correct.decision import DEFAULT_TOP_K
-from asrfix.correct.lm import MaskedLM, Slot
+from asrfix.correct.options import DEFAULT_TOP_K
+from asrfix.correct.sentence import Sentence
 from asrfix.dictionary.entries import Entry
 from asrfix.dictionary.lexicon import Lexicon, Source
+from asrfix.models.masked_lm import MaskedLM, Slot
 from asrfix.text.splices import Splice, spliced
 
 Method = Callable[[Sequence[str]], list[str]]

@@ -20,11 +20,11 @@ import psutil
 from bench import Bench, print_table
 
 from asrfix import Corrector
-from asrfix.correct.lm import load_lm
 from asrfix.dictionary.entries import Entry, Term
-from asrfix.dictionary.lexicon import Lexicon, Source, load_lexicon
+from asrfix.dictionary.lexicon import Source, known_source, lexicon_of
 from asrfix.mining.build import MiningOptions, build_dictionary
 from asrfix.mining.takes import Take, listen
+from asrfix.models.masked_lm import load_lm
 from asrfix.speech.checkpoints import ctranslate2_folder
 from asrfix.speech.engines import FasterWhisper
 from asrfix.speech.recognisers import Recogniser
@@ -33,6 +33,7 @@ from asrfix.speech.voices import OpenJTalk
 Rows = Iterator[tuple[str, str]]
 PHONOFIX_PASSAGES = 3
 PACKED_TERMS = 384
+KNOWN_NAMES = 380_000
 
 
 def seconds(work: Callable[..., object], *arguments: object) -> float:
@@ -67,7 +68,7 @@ def correct(bench: Bench, options: argparse.Namespace) -> Rows:
 
     everything = bench.items("clinical.jsonl")
     items = everything[:: len(everything) // options.passages]
-    texts, terms = [item["text"] for item in items], (bench.folder / "terms.tsv").resolve()
+    texts = [item["text"] for item in items]
     whisper = WhisperModel(str(ctranslate2_folder("small")), compute_type="int8", cpu_threads=psutil.cpu_count())
     heard = [
         seconds(
@@ -78,7 +79,7 @@ def correct(bench: Bench, options: argparse.Namespace) -> Rows:
     ]
     audio_s = sum(float(item["seconds"]) for item in items)
     yield f"whisper-small on {len(items)} passages ({audio_s:.0f} s of audio)", f"{sum(heard):.1f} s; {spread(heard)}"
-    corrector = Corrector(load_lexicon(terms=[terms], only=True), load_lm())
+    corrector = Corrector.load()
     corrector.correct("手足の経連があります。")
     together = seconds(corrector.correct_many, texts)
     yield "`correct` on the same passages", f"{together:.2f} s, {together / sum(heard):.1%} of Whisper's time"
@@ -88,13 +89,10 @@ def correct(bench: Bench, options: argparse.Namespace) -> Rows:
     )
     alone = [seconds(corrector.correct, text) for text in texts]
     yield "One passage at a time", f"{sum(alone) / sum(heard):.1%} of Whisper's time; {spread(alone)}"
-    run_command(texts[:1], "--only", "--terms", terms)
-    start_s = run_command(texts[:1], "--only", "--terms", terms)[0]
+    run_command(texts[:1])
+    start_s = run_command(texts[:1])[0]
     yield "Start of the command to its first line", f"{start_s:.1f} s, {start_s / np.mean(heard):.1f} Whisper passages"
-    yield (
-        "Peak memory on all 200 passages",
-        f"{run_command(bench.texts('clinical.jsonl'), '--only', '--terms', terms)[1]:.2f} GB",
-    )
+    yield ("Peak memory on all 200 passages", f"{run_command(bench.texts('clinical.jsonl'))[1]:.2f} GB")
     peer = baselines.phonofix(bench.readings())
     share = seconds(peer, texts[:PHONOFIX_PASSAGES]) / sum(heard[:PHONOFIX_PASSAGES])
     yield f"phonofix on the first {PHONOFIX_PASSAGES}", f"{share:.0%} of Whisper's time"
@@ -107,9 +105,14 @@ def scaling(bench: Bench, _: argparse.Namespace) -> Rows:
     filler = ((a + b, x + y) for (a, x), (b, y) in (draw.sample(short, 2) for _ in range(100_000)))
     terms, texts = [Term(*pair) for pair in dict([*real, *filler]).items()], bench.texts("clinical.jsonl")[::4]
     for count in (10_000, 100_000):
-        corrector = Corrector(Lexicon([Source("terms", "", terms[:count])]), lm)
+        corrector = Corrector(lexicon_of([Source("terms", "", terms[:count])], only=False), lm)
         corrector.correct("手足の経連があります。")
         yield f"A passage with {count:,} terms", f"{1000 * seconds(corrector.correct_many, texts) / len(texts):.0f} ms"
+    with tempfile.TemporaryDirectory() as folder:
+        names = {"".join(text for text, _ in draw.sample(short, 3)) for _ in range(KNOWN_NAMES)}
+        (known := Path(folder, "known.txt")).write_text("\n".join(names), "utf-8")
+        first_s, cached_s = (seconds(known_source, known) for _ in range(2))
+    yield f"Loading {len(names):,} known names", f"{first_s:.1f} s, then {cached_s:.2f} s"
     lines = [line for text in bench.texts("clean-clinical.txt") for line in [text] * 5]
     start_s = run_command(["はい"])[0]
     for name, few, many in (
