@@ -164,6 +164,20 @@ def test_a_real_word_stays_beside_its_homophone():
     assert outcome("膀胱の傷は|暴行|によるものです", "膀胱", is_plain_text=True) == "suggest"
 
 
+def test_a_short_term_amid_errors_is_there_by_chance():
+    assert outcome("|換気脳症外|があります", "肝機能障害") == "apply"
+
+
+@pytest.mark.parametrize("text", ["膀胱の検査をしました。\n暴行を受けたそうです。", "動悸はありません。\n動機があります。"])
+def test_a_right_word_stays_a_line_after_its_homophone(corrector, text):
+    assert corrector.correct(text).text == text
+
+
+def test_a_polite_prefix_makes_a_word_of_one_kanji(corrector):
+    assert Sentence("ご恩があります", corrector.lexicon).is_made_of_words(0, 2)
+    assert not Sentence("後恩があります", corrector.lexicon).is_made_of_words(0, 2)
+
+
 def test_a_protected_word_stays_inside_a_longer_span():
     assert outcome("|熱性経連|です", "熱性痙攣") == "apply"
     assert outcome("|熱性経連|です", "熱性痙攣", protected=["経連"]) == "keep"

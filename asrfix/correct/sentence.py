@@ -2,6 +2,7 @@
 
 import functools
 from bisect import bisect_left
+from itertools import pairwise
 
 import numpy as np
 import regex
@@ -59,7 +60,8 @@ class Sentence:
     @functools.cached_property
     def _real_words(self) -> list[tuple[int, int]]:
         words = [(word.start, word.end) for word in self.words if _is_real(word)]
-        return sorted({*words, *self.long_words, *self.terms})
+        polite = [(a.start, b.end) for a, b in pairwise(self.words) if a.lemma == "御" and b.pos == "名詞" and b.known]
+        return sorted({*words, *polite, *self.long_words, *self.terms})
 
     def words_in(self, start: int, end: int) -> list[Word]:
         return [word for word in self.words if word.start < end and start < word.end]

@@ -51,8 +51,9 @@ def other_subject(case: Case) -> Objection | None:
 
 
 def chosen_word(case: Case) -> Objection | None:
-    """A recogniser that spells the term rightly in the same clean line has chosen its homophone on purpose."""
+    """A recogniser that spells the term rightly nearby has chosen its homophone in a clean line on purpose."""
     candidate = case.candidate
-    if candidate.features["is_plain_text"] and not candidate.by_hand and candidate.term in case.sentence.text:
+    is_spelt = any(candidate.term in each.sentence.text for each in (case.context.proposal, *case.context.neighbours))
+    if candidate.features["is_plain_text"] and not candidate.by_hand and is_spelt:
         return Objection(f"{candidate.heard} may be right as it stands", may_suggest=True)
     return None
