@@ -168,7 +168,9 @@ def test_a_short_term_amid_errors_is_there_by_chance():
     assert outcome("|換気脳症外|があります", "肝機能障害") == "apply"
 
 
-@pytest.mark.parametrize("text", ["膀胱の検査をしました。\n暴行を受けたそうです。", "動悸はありません。\n動機があります。"])
+@pytest.mark.parametrize(
+    "text", ["膀胱の検査をしました。\n暴行を受けたそうです。", "動悸はありません。\n動機があります。"]
+)
 def test_a_right_word_stays_a_line_after_its_homophone(corrector, text):
     assert corrector.correct(text).text == text
 
