@@ -28,7 +28,7 @@ def outcome(marked, term, reading="", *, by_hand=False, protected=(), unlisted=(
     candidate = Candidate(
         len(left), len(left + heard), heard, term, entry, features=defaultdict(int, IN_A_CLINIC | features)
     )
-    found = objection(Case(candidate, Context(Proposal(Sentence(text, lexicon), [], [], None, None)), lexicon))
+    found = objection(Case(candidate, Context(Proposal(Sentence(text, lexicon), [], [], None, None))))
     return "apply" if found is None else "suggest" if found.may_suggest else "keep"
 
 

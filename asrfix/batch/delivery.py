@@ -56,7 +56,7 @@ class Delivery:
                         continue
                     record(part)
                     output.write(part.rendered.data, part.encoding)
-                    tally.update(edit.action for result in part.results for edit in result.edits)
+                    tally.update(edit.action for result in part.results for edit in result.marks)
                     self._show(job, part)
         self.tally += tally
 
@@ -97,4 +97,7 @@ class Delivery:
     def summary(self, verb: str) -> str:
         tally = self.tally
         others = "".join(f", {tally[kind]} {kind}" for kind in ("already done", "failed") if tally[kind])
-        return f"Files: {tally['done']} {verb}{others}. Edits: {tally['apply']} applied, {tally['suggest']} suggested."
+        edits = f"{tally['apply']} applied, {tally['suggest']} suggested"
+        return f"Files: {tally['done']} {verb}{others}. Edits: {edits}." + f" Flags: {tally['flag']}." * bool(
+            tally["flag"]
+        )

@@ -38,7 +38,7 @@ def _start_worker(
     lm = load_lm(rules.lm, rules.device, threads=1)
     if lm.fingerprint != fingerprint:
         raise AsrfixError(f"A worker has other weights for {lm.name}. Give every machine the same model.")
-    corrector = Corrector(lexicon, lm, rules.options(settings.explain), calibration)
+    corrector = Corrector(lexicon, lm, rules.options(settings.explain), calibration).with_vocabulary(rules.vocabulary)
 
     def correct(job: Job, data: bytes) -> Outcome:
         try:

@@ -6,7 +6,7 @@ from pathlib import Path
 
 import click
 
-from asrfix.cli.options import PATH, account_options, ray_option, rule_options, text_column
+from asrfix.cli.options import PATH, account_options, ray_option, rule_options, text_column, vocabulary_column
 from asrfix.correct.rules import Rules, users_dictionary
 
 log = logging.getLogger(__name__)
@@ -21,6 +21,7 @@ FORMATS = ("txt", "srt", "vtt", "tsv", "json", "jsonl", "csv", "xlsx")
 @click.option("--format", "form", type=click.Choice(FORMATS), help="[default: by extension, or else txt]")
 @text_column
 @click.option("--group-by", metavar="COLUMN", help="Rows with the same value here are one call.")
+@vocabulary_column
 @click.option(
     "--context", type=click.Choice(["lines", "none"]), default="lines", help="With none, each line is its own."
 )
@@ -34,6 +35,7 @@ def correct(
     form: str | None,
     column: str,
     group_by: str | None,
+    vocabulary_column: str | None,
     context: str,
     report: Path | None,
     show_diff: bool,
@@ -50,7 +52,8 @@ def correct(
     plan = plan_transcripts(inputs, output, form, in_place=in_place, report=report, lists=rules.lists)
     if column != "text" and not rules.columns and all(job.form in ("txt", "srt", "vtt") for job in plan.jobs):
         rules = dataclasses.replace(rules, columns=[column])  # only the term lists have columns
-    settings, lexicon = Settings(rules, Selection(column, group_by), context != "none", explain), rules.lexicon()
+    selection = Selection(column, group_by, vocabulary_column)
+    settings, lexicon = Settings(rules, selection, context != "none", explain), rules.lexicon()
     with delivering(plan, "corrected", show_diff=show_diff, explain=explain) as delivery:
         if not (jobs := readable_jobs(plan.jobs, settings.selection, delivery)):
             raise SystemExit(1)

@@ -1,19 +1,32 @@
 """asrfix dict: tools for one's own dictionary. None of them loads a model."""
 
+import dataclasses
 import logging
 from collections.abc import Iterator
 from pathlib import Path
+from typing import TYPE_CHECKING
 
 import click
 
-from asrfix.cli.options import PATH, list_columns, text_column
+from asrfix.cli.options import PATH, formulary_option, list_columns, text_column
 from asrfix.correct.rules import users_dictionary
 from asrfix.errors import AsrfixError
 
+if TYPE_CHECKING:
+    from asrfix.dictionary.lexicon import Source
+
 log = logging.getLogger(__name__)
+
+Paths = tuple[Path, ...]
 
 _dictionary_option = click.option("--dict", "path", type=PATH, help="[default: $ASRFIX_DICT or asrfix-dict.txt]")
 _terms_option = click.option("--terms", "lists", type=PATH, multiple=True, help="More real terms to check against.")
+
+
+def _sources(lists: Paths, formulary: Paths) -> "list[Source]":
+    from asrfix.dictionary.lexicon import formulary_source, term_source
+
+    return [*map(term_source, lists), *map(formulary_source, formulary)]
 
 
 @click.group("dict")
@@ -46,19 +59,20 @@ def import_list(source: Path, output: Path | None, columns: tuple[str, ...]) -> 
 @click.argument("reading", required=False, default="")
 @_dictionary_option
 @_terms_option
-@click.option("--force", is_flag=True, help="Add it even if it would turn one drug into another.")
-def add(heard: str, term: str, reading: str, path: Path | None, lists: tuple[Path, ...], force: bool) -> None:
+@formulary_option
+@click.option("--force", is_flag=True, help="Add it even if it may turn one drug into another, and mark it so.")
+def add(heard: str, term: str, reading: str, path: Path | None, lists: Paths, formulary: Paths, force: bool) -> None:
     """Append an entry. With HEARD and TERM equal, it protects the word."""
     from asrfix.dictionary.dictfile import entry_from, parse_dictionary
     from asrfix.dictionary.review import Reviewer
     from asrfix.dictionary.store import add_by_hand, open_dictionary
-    from asrfix.dictionary.termlist import read_terms
 
     path = path or users_dictionary()
     entry = entry_from(heard, term, reading)
     present = parse_dictionary(open_dictionary(path)).checked().entries
-    reviewer = Reviewer(present, [listed for each in lists for listed in read_terms(each)])
-    if reviewer.swaps_drugs(entry) and not force:
+    reviewer = Reviewer(present, _sources(lists, formulary))
+    entry = dataclasses.replace(entry, is_forced=reviewer.swaps_drugs(entry))
+    if entry.is_forced and not force:
         raise AsrfixError(f"{heard} is, or may be, a real drug other than {term}. If you are sure, add --force.")
     if not add_by_hand(path, entry):
         log.info("%s already has that entry.", path)
@@ -72,18 +86,18 @@ def add(heard: str, term: str, reading: str, path: Path | None, lists: tuple[Pat
 @click.argument("paths", metavar="[DICT]...", type=PATH, nargs=-1)
 @_dictionary_option
 @_terms_option
-def check(paths: tuple[Path, ...], path: Path | None, lists: tuple[Path, ...]) -> None:
+@formulary_option
+def check(paths: Paths, path: Path | None, lists: Paths, formulary: Paths) -> None:
     """List malformed, duplicate, conflicting, chained and risky lines. Exits with 1 on errors."""
     from asrfix.dictionary.dictfile import parse_dictionary
     from asrfix.dictionary.review import check_dictionary
-    from asrfix.dictionary.termlist import read_terms
     from asrfix.io.files import read_text
 
-    terms = [term for each in lists for term in read_terms(each)]
+    sources = _sources(lists, formulary)
     dictionaries = [
         parse_dictionary(read_text(each)) for each in [*paths, *filter(None, [path])] or [users_dictionary()]
     ]
-    findings = [finding for each in dictionaries for finding in check_dictionary(each, terms)]
+    findings = [finding for each in dictionaries for finding in check_dictionary(each, sources)]
     for finding in findings:
         click.echo(str(finding))
     errors = sum(finding.level == "error" for finding in findings)

@@ -3,15 +3,18 @@
 import dataclasses
 import json
 import logging
+from collections.abc import Iterator
+from itertools import groupby
 from pathlib import Path
 from typing import TYPE_CHECKING
 
 import click
 
-from asrfix.cli.options import PATH, lm_options, rule_options
+from asrfix.cli.options import PATH, lm_options, rule_options, vocabulary_column
 from asrfix.correct.rules import Rules
 
 if TYPE_CHECKING:
+    from asrfix import Corrector, Result
     from asrfix.metrics.score import Score
 
 log = logging.getLogger(__name__)
@@ -30,18 +33,25 @@ _PLOTTED_THRESHOLDS = (0.3, 0.5, 0.6, 0.7, 0.8, 0.9, 0.95, 0.99)
     metavar="[FILE]",
     help="Draw recall against precision.",
 )
+@vocabulary_column
 @rule_options
-def evaluate(path: Path, as_json: bool, plot: Path | None, rules: Rules) -> None:
+def evaluate(path: Path, as_json: bool, plot: Path | None, vocabulary_column: str | None, rules: Rules) -> None:
     """Measure correction on your own calls: JSONL, CSV or XLSX with `text` and `reference`."""
     from tqdm import tqdm
 
-    from asrfix.metrics.pairs import read_pairs
+    from asrfix.metrics.pairs import read_pairs, read_vocabularies
     from asrfix.metrics.score import score, score_terms
 
     texts, references = zip(*read_pairs(path), strict=True)
+    vocabularies = read_vocabularies(path, vocabulary_column) if vocabulary_column else [()] * len(texts)
     corrector = rules.corrector()
+
+    def corrected(corrector: "Corrector") -> Iterator["Result"]:
+        for words, pairs in groupby(zip(vocabularies, texts, strict=True), lambda pair: pair[0]):
+            yield from corrector.with_vocabulary(words).correct_many(text for _, text in pairs)
+
     terms = corrector.lexicon.term_matcher
-    results = list(tqdm(corrector.correct_many(texts), "Correcting", len(texts), disable=None))
+    results = list(tqdm(corrected(corrector), "Correcting", len(texts), disable=None))
     figures = score(references, results, terms)
     click.echo(json.dumps(dataclasses.asdict(figures), ensure_ascii=False) if as_json else _table(figures))
     if plot:
@@ -49,7 +59,7 @@ def evaluate(path: Path, as_json: bool, plot: Path | None, rules: Rules) -> None
 
         scores = {}
         for threshold in tqdm({*_PLOTTED_THRESHOLDS, corrector.threshold}, "Plotting", disable=None):
-            outputs = [result.text for result in corrector.with_threshold(threshold).correct_many(texts)]
+            outputs = [result.text for result in corrected(corrector.with_threshold(threshold))]
             scores[threshold] = score_terms(references, texts, outputs, terms)
         plot_tradeoff(scores, corrector.threshold, plot)
         log.info("Drew %s.", plot)

@@ -37,6 +37,12 @@ account_options = _all(
     click.option("--explain", is_flag=True, help="Show every candidate with its reason and the model's top words."),
 )
 text_column = click.option("--column", default="text", help="The column or field that holds the text.")
+vocabulary_column = click.option(
+    "--vocabulary-column", metavar="NAME", help="The column or field with the words that each row or call may hold."
+)
+formulary_option = click.option(
+    "--formulary", type=PATH, multiple=True, help="Every drug there is, such as the national price list. Repeatable."
+)
 lm_options = _all(
     click.option("--lm", metavar="MODEL", help="The masked language model: a Hugging Face name or a folder."),
     click.option("--device", default="auto", help="auto, cpu, cuda or cuda:N."),
@@ -58,6 +64,8 @@ def rule_options(command: Command) -> Command:
         click.option("--dict", "dictionaries", type=PATH, multiple=True, help="A dictionary to add. Repeatable."),
         click.option("--terms", type=PATH, multiple=True, help="A term list to add. Repeatable."),
         click.option("--known", type=PATH, multiple=True, help="A list of real words, never changed or written."),
+        formulary_option,
+        click.option("--vocabulary", multiple=True, metavar="WORD", help="A word that the call may hold. Repeatable."),
         list_columns("--terms-column"),
         click.option("--only", is_flag=True, help="Take candidates from the named files alone."),
         lm_options,

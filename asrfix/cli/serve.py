@@ -70,6 +70,7 @@ def serve(
             rules.dictionaries,
             rules.terms,
             known=rules.known,
+            formulary=rules.formulary,
             own=own,
             only=rules.only,
             columns=rules.columns,

@@ -16,9 +16,9 @@ def _harmless(text: str) -> str:
 
 
 def diff(where: str, result: Result) -> str:
-    """The line with [-heard-]{+term+} for each edit and [?heard→term?] for each suggestion. Empty if it has neither."""
+    """The line with [-heard-]{+term+} for an edit, [?heard→term?] for a suggestion and [!heard!] for a flag, if any."""
     parts, at = [], 0
-    for edit in (edit for edit in result.edits if edit.action != "keep"):
+    for edit in result.marks:
         between = _harmless(result.original[at : edit.start])
         parts.append(
             between if len(between) <= 2 * _CONTEXT_CHARS else f"{between[:_CONTEXT_CHARS]}…{between[-_CONTEXT_CHARS:]}"
@@ -26,6 +26,8 @@ def diff(where: str, result: Result) -> str:
         heard, term = _harmless(edit.heard), _harmless(edit.term)
         if edit.action == "apply":
             parts += [click.style(f"[-{heard}-]", fg="red"), click.style(f"{{+{term}+}}", fg="green")]
+        elif edit.action == "flag":
+            parts.append(click.style(f"[!{heard}!]", fg="magenta"))
         else:
             parts.append(click.style(f"[?{heard}→{term}?]", fg="yellow"))
         at = max(at, edit.end)
@@ -40,3 +42,5 @@ def explanations(where: str, result: Result) -> Iterator[str]:
             f"{where}: {edit.heard} → {edit.term}: {edit.action} ({edit.confidence:.2f}), {edit.reason} [{edit.source}]"
         )
         yield _harmless(f"    top words: {' '.join(edit.top_words)}")
+    for flag in result.flags:
+        yield _harmless(f"{where}: {flag.heard}: flag, {flag.reason}")

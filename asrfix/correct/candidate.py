@@ -11,7 +11,7 @@ from asrfix.models.masked_lm import SpanScore
 from asrfix.models.trees import Features
 from asrfix.text.edits import Action
 from asrfix.text.splices import Splice, spliced
-from asrfix.text.vocabulary import normal_form
+from asrfix.text.vocabulary import standard_spelling
 
 
 @dataclass(frozen=True)
@@ -31,6 +31,7 @@ class Candidate:
     term: str  # folded
     entry: Entry | None = None
     is_offered: bool = True  # False for a rival that may not be written, as under --only
+    rule: str = ""  # the name of the usual spelling that proposed it, where the decoder did not
     features: Features = field(default_factory=dict, repr=False)
     confidence: float = 0.0
     objection: Objection | None = None
@@ -85,11 +86,6 @@ class Candidate:
         if any(first.term.endswith(second.term[:n]) for n in joined):
             return True
         return standard_spelling(a) in standard_spelling(b) or standard_spelling(b) in standard_spelling(a)
-
-
-def standard_spelling(text: str) -> str:
-    """Equal for 乳がん and 乳癌, which lists have side by side."""
-    return normal_form(text).replace("がん", "癌")
 
 
 def written(text: str, candidates: Iterable[Candidate], start: int = 0, end: int | None = None) -> str:

@@ -6,6 +6,7 @@ from dataclasses import dataclass
 
 from asrfix.correct.candidate import Candidate
 from asrfix.correct.propose.proposal import Proposal
+from asrfix.dictionary.lexicon import Lexicon
 from asrfix.models.masked_lm import Slot
 
 SENTENCES_BEFORE, SENTENCES_AFTER = 6, 2
@@ -23,11 +24,20 @@ class Context:
     def text(self) -> str:
         return self.proposal.sentence.text
 
+    @property
+    def lexicon(self) -> Lexicon:
+        """With the call's own words."""
+        return self.proposal.sentence.lexicon
+
     @functools.cached_property
     def neighbours(self) -> list[Proposal]:
         """Each text once. A repeated line is no evidence for itself."""
         others = {each.sentence.text: each for each in (*self.before, *self.after)}
         return [each for text, each in others.items() if text != self.text]
+
+    @functools.cached_property
+    def is_about_drugs(self) -> bool:
+        return any(each.is_about_drugs for each in (self.proposal, *self.neighbours))
 
     def slot(self, candidate: Candidate, word: str) -> Slot:
         """The word in the candidate's place, with the likely errors around it repaired."""

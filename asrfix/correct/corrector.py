@@ -16,17 +16,20 @@ from asrfix.correct.candidate import Candidate
 from asrfix.correct.context import Context
 from asrfix.correct.decision import decide
 from asrfix.correct.features.audio import AcousticScorer
+from asrfix.correct.flags import flags_of
 from asrfix.correct.flow import LINES_PER_BATCH, Flow
 from asrfix.correct.guards import guarded
 from asrfix.correct.options import DEFAULT_TOP_K, Options
 from asrfix.correct.propose.knowledge import shipped_knowledge
 from asrfix.correct.propose.proposer import Proposer
+from asrfix.correct.propose.usual_spellings import usual_spellings
 from asrfix.correct.scorer import scored, shipped_weights
 from asrfix.correct.veto import with_span_scores
 from asrfix.dictionary import bundled
+from asrfix.dictionary.call_words import checked
 from asrfix.dictionary.lexicon import Lexicon, load_lexicon
 from asrfix.models.masked_lm import MaskedLM, load_lm
-from asrfix.text.edits import Edit, Result, in_order
+from asrfix.text.edits import Edit, Result
 from asrfix.text.splices import line_spans
 
 log = logging.getLogger(__name__)
@@ -43,6 +46,7 @@ class Corrector:
         self.lexicon, self.lm, self.options = lexicon, lm, options or Options()
         self.calibration = calibration or find_calibration(lm.fingerprint)
         self.proposer = _proposer_for(lexicon)
+        self.vocabulary: tuple[str, ...] = ()
         if not self.calibration.is_safe:
             log.warning("%s did not meet the limits on harm when it was calibrated, so asrfix only suggests.", lm.name)
 
@@ -53,6 +57,7 @@ class Corrector:
         terms: Iterable[PathLike] = (),
         *,
         known: Iterable[PathLike] = (),
+        formulary: Iterable[PathLike] = (),
         only: bool = False,
         columns: Sequence[str] = (),
         lm: str | None = None,
@@ -67,7 +72,8 @@ class Corrector:
         With `explain`, even a candidate that was dismissed early carries the language model's top words.
         """
         options = Options(top_k, threshold, suggest_only, explain)
-        lexicon = load_lexicon(_paths(dictionaries), _paths(terms), _paths(known), only=only, columns=columns)
+        lists = map(_paths, (dictionaries, terms, known))
+        lexicon = load_lexicon(*lists, formulary=_paths(formulary), only=only, columns=columns)
         return cls(lexicon, load_lm(lm, device), options)
 
     @property
@@ -83,12 +89,18 @@ class Corrector:
     def with_lexicon(self, lexicon: Lexicon) -> "Corrector":
         """The same corrector, sharing its models, with other terms and entries."""
         other = copy.copy(self)
-        other.lexicon, other.proposer = lexicon, _proposer_for(lexicon)
+        other.lexicon, other.proposer = lexicon, _proposer_for(lexicon).with_vocabulary(self.vocabulary)
         return other
 
-    def correct(self, text: str) -> Result:
+    def with_vocabulary(self, words: Iterable[str]) -> "Corrector":
+        """The same corrector, sharing its models, for one call that is likely to hold these words."""
+        other, added = copy.copy(self), checked(words)
+        other.vocabulary, other.proposer = (*self.vocabulary, *added), self.proposer.with_vocabulary(added)
+        return other
+
+    def correct(self, text: str, *, vocabulary: Iterable[str] = ()) -> Result:
         """Neighbouring lines of the text are context for each other, and a blank line ends the context."""
-        return next(self.correct_many([text]))
+        return next(self.with_vocabulary(vocabulary).correct_many([text]))
 
     def correct_many(self, texts: Iterable[str]) -> Iterator[Result]:
         """What `correct` gives for each of many unrelated texts, but faster."""
@@ -111,27 +123,32 @@ class Corrector:
             yield from flow.take_batch()
         yield from flow.take_all()
 
-    def conversation(self) -> "Conversation":
-        return Conversation(self)
+    def conversation(self, *, vocabulary: Iterable[str] = ()) -> "Conversation":
+        return Conversation(self.with_vocabulary(vocabulary))
 
     def flow(self) -> Flow:
-        return Flow(self.proposer.propose, self.edits)
+        return Flow(self.proposer, self.edits)
 
     def edits(self, contexts: Sequence[Context], audio: AcousticScorer | None = None) -> list[list[Edit]]:
         """The whole method, from each piece's proposal to its edits. With audio, the pieces are those of one clip."""
         fields = [scored(context, self.proposer.knowledge) for context in contexts]
         if audio:
             fields = audio.rescored(contexts, fields)
-        fields = [guarded(field, context, self.lexicon) for context, field in zip(contexts, fields, strict=True)]
+        fields = [guarded(field + usual_spellings(each), each) for each, field in zip(contexts, fields, strict=True)]
         fields = with_span_scores(contexts, fields, self.lm, self.calibration, self.options.top_k)
-        fields = [decide(field, self.calibration, self.options) for field in fields]
-        return [[self._edit(c, context) for c in field] for context, field in zip(contexts, fields, strict=True)]
+        return [self._findings(field, context) for context, field in zip(contexts, fields, strict=True)]
+
+    def _findings(self, field: Sequence[Candidate], context: Context) -> list[Edit]:
+        decided = decide(field, self.calibration, self.options)
+        return [*(self._edit(candidate, context) for candidate in decided), *flags_of(context, field, decided)]
 
     def _edit(self, candidate: Candidate, context: Context) -> Edit:
-        listed, as_heard = self.lexicon.terms.get(candidate.term), candidate.as_heard
+        listed, as_heard = context.lexicon.terms.get(candidate.term), candidate.as_heard
         term, source = (listed.text, listed.source) if listed else (candidate.term, f"{bundled.NAME}/sentences")
         if candidate.entry:
             term, source = candidate.entry.term, candidate.entry.source
+        if candidate.rule:
+            source = f"{bundled.NAME}/{candidate.rule}"
         if self.options.explain and not as_heard:
             [as_heard] = self.lm.judge([context.slot(candidate, candidate.heard)], until_outside=0)
         return Edit(
@@ -186,6 +203,6 @@ def _joined(text: str, spans: Sequence[tuple[int, int]], results: Sequence[Resul
     edits = [
         dataclasses.replace(edit, start=edit.start + start, end=edit.end + start)
         for (start, _), result in zip(spans, results, strict=True)
-        for edit in result.edits
+        for edit in result.findings
     ]
-    return Result(text, in_order(edits))
+    return Result.of(text, edits)

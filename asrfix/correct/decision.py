@@ -67,6 +67,8 @@ def _alone(candidate: Candidate, calibration: Calibration, threshold: float, top
         return verdict("suggest", confidence, candidate.objection.reason)
     if confidence < threshold:
         return verdict("suggest", confidence, f"below the threshold of {threshold:.2f}")
+    if candidate.rule:
+        return verdict("apply", confidence, "it is the usual spelling here")
     kind = "a hand-written entry" if candidate.by_hand else "a mined entry" if candidate.entry else "the sound"
     return verdict("apply", confidence, f"{kind} and the context agree")
 

@@ -1,6 +1,7 @@
 """Lines passing through a corrector in order, each with its neighbours as context."""
 
 import dataclasses
+import functools
 from collections import OrderedDict
 from collections.abc import Callable, Hashable, Sequence
 from dataclasses import dataclass
@@ -8,14 +9,16 @@ from itertools import islice
 
 from asrfix.correct.context import SENTENCES_AFTER, SENTENCES_BEFORE, Context, contexts_of
 from asrfix.correct.propose.proposal import Proposal
+from asrfix.correct.propose.proposer import Proposer
+from asrfix.dictionary.call_words import checked
 from asrfix.errors import AsrfixError
 from asrfix.io.files import MAX_LINE_CHARS
-from asrfix.text.edits import Edit, Result, in_order
+from asrfix.text.edits import Edit, Result
 from asrfix.text.pieces import Piece, pieces_of
 
 LINES_PER_BATCH = 64
 _LOOKAHEAD_LINES = 16  # how far on a line's following neighbours may lie, where calls are interleaved
-_CALLS_KEPT = 200
+_CALLS_KEPT, _PROPOSERS_KEPT = 200, 8
 
 Judge = Callable[[Sequence[Context]], list[list[Edit]]]
 
@@ -31,24 +34,37 @@ class _Line:
 class Flow:
     """Holds only the lines that are waiting and a few before them, so its memory does not grow."""
 
-    def __init__(self, propose: Callable[[str], Proposal], judge: Judge) -> None:
-        self._propose, self._judge = propose, judge
+    def __init__(self, proposer: Proposer, judge: Judge) -> None:
+        self._proposer, self._judge = proposer, judge
+        self._vocabularies: OrderedDict[Hashable, tuple[str, ...]] = OrderedDict()
+        self._proposer_with = functools.lru_cache(_PROPOSERS_KEPT)(proposer.with_vocabulary)
         self._waiting: list[_Line] = []
         self._earlier: OrderedDict[Hashable, list[Proposal]] = OrderedDict()
 
     def continued(self, judge: Judge) -> "Flow":
         """A flow that shares this one's earlier lines, and judges its own lines otherwise."""
-        other = Flow(self._propose, judge)
+        other = Flow(self._proposer, judge)
         other._earlier = self._earlier
         return other
 
-    def add(self, text: str, call: Hashable) -> None:
-        """Lines of the same call are neighbours. With None, a line has none."""
+    def add(self, text: str, call: Hashable, vocabulary: Sequence[str] = (), *, is_alone: bool = False) -> None:
+        """Lines of the same call are neighbours, and have the vocabulary of its earlier lines too. None is no call."""
         if len(text) > MAX_LINE_CHARS:
             raise AsrfixError(f"A line has {len(text):,} characters, over the limit of {MAX_LINE_CHARS:,}. Split it.")
         pieces = list(pieces_of(text)) if text.strip() else []
-        proposals = {text: self._propose(text) for text in {piece.text for piece in pieces}}  # a loop repeats them
-        self._waiting.append(_Line(text, pieces, [proposals[piece.text] for piece in pieces], call))
+        propose = self._proposer_with(self._words_of(call, vocabulary)).propose
+        proposals = {text: propose(text) for text in {piece.text for piece in pieces}}  # a loop repeats them
+        self._waiting.append(
+            _Line(text, pieces, [proposals[piece.text] for piece in pieces], None if is_alone else call)
+        )
+
+    def _words_of(self, call: Hashable, added: Sequence[str]) -> tuple[str, ...]:
+        words = checked([*self._vocabularies.pop(call, ()), *added])
+        if words and call is not None:
+            self._vocabularies[call] = words
+            if len(self._vocabularies) > _CALLS_KEPT:
+                self._vocabularies.popitem(last=False)
+        return words
 
     def take_batch(self) -> list[Result]:
         """Nothing until a batch has gathered. Then the results of the lines whose neighbours have all come."""
@@ -85,4 +101,4 @@ def _result(line: _Line, edits_of_pieces: list[list[Edit]]) -> Result:
             start, end = piece.origins[edit.start], piece.origins[edit.end]
             if start is not None and end is not None and line.text[start:end] != edit.term:
                 edits.append(dataclasses.replace(edit, start=start, end=end, heard=line.text[start:end]))
-    return Result(line.text, in_order(edits))
+    return Result.of(line.text, edits)

@@ -26,6 +26,8 @@ class Rules:
     dictionaries: Sequence[Path]
     terms: Sequence[Path]
     known: Sequence[Path]
+    formulary: Sequence[Path]
+    vocabulary: Sequence[str]
     columns: Sequence[str]
     only: bool
     lm: str | None
@@ -45,12 +47,13 @@ class Rules:
     @property
     def lists(self) -> list[Path]:
         """Every file that holds rules, in use or not."""
-        return [*self.dictionaries, *self.terms, *self.known, users_dictionary()]
+        return [*self.dictionaries, *self.terms, *self.known, *self.formulary, users_dictionary()]
 
     def lexicon(self) -> "Lexicon":
         from asrfix.dictionary.lexicon import load_lexicon
 
-        lexicon = load_lexicon(self.dictionary_files, self.terms, self.known, only=self.only, columns=self.columns)
+        lists = (self.dictionary_files, self.terms, self.known)
+        lexicon = load_lexicon(*lists, formulary=self.formulary, only=self.only, columns=self.columns)
         log.info("Loaded %s.", lexicon.summary)
         return lexicon
 
@@ -61,7 +64,7 @@ class Rules:
         lexicon = lexicon or self.lexicon()
         lm = load_lm(self.lm, self.device)
         log.info("Judging with %s.", lm.name)
-        return Corrector(lexicon, lm, self.options(explain))
+        return Corrector(lexicon, lm, self.options(explain)).with_vocabulary(self.vocabulary)
 
     def options(self, explain: bool) -> Options:
         return Options(self.top_k, self.threshold, self.suggest_only, explain)

@@ -1,13 +1,15 @@
 """One calibrated confidence for each candidate, from the text alone."""
 
-import dataclasses
 import functools
+from dataclasses import replace
 from pathlib import Path
 
+import numpy as np
 from scipy.special import expit
 
 from asrfix.correct.candidate import Candidate
 from asrfix.correct.context import Context
+from asrfix.correct.features.listed_names import name_logit
 from asrfix.correct.features.text import text_features
 from asrfix.correct.propose.decoder import Weights
 from asrfix.correct.propose.knowledge import Knowledge
@@ -29,11 +31,9 @@ def shipped_trees() -> Trees:
 
 
 def scored(context: Context, knowledge: Knowledge) -> list[Candidate]:
-    candidates = context.proposal.candidates
-    features = [text_features(candidate, context, knowledge) for candidate in candidates]
+    candidates = [replace(c, features=text_features(c, context, knowledge)) for c in context.proposal.candidates]
+    features = [candidate.features for candidate in candidates]
     doubts = [_PLAIN_TEXT_LOGIT * own["is_plain_text"] / (1 + own["sure_errors_nearby"]) for own in features]
-    confidences = expit(shipped_trees().logits(features) + doubts).tolist()
-    return [
-        dataclasses.replace(candidate, features=own, confidence=confidence)
-        for candidate, own, confidence in zip(candidates, features, confidences, strict=True)
-    ]
+    as_names = [name_logit(candidate, context) for candidate in candidates]
+    confidences = expit(np.maximum(shipped_trees().logits(features) + doubts, as_names)).tolist()
+    return [replace(c, confidence=confidence) for c, confidence in zip(candidates, confidences, strict=True)]

@@ -7,6 +7,7 @@ from itertools import pairwise
 import numpy as np
 import regex
 
+from asrfix.correct.slots import speaks_of_drugs, speaks_of_taking
 from asrfix.dictionary.lexicon import Lexicon
 from asrfix.text.kana import KANJI, KATAKANA, has_kanji, is_katakana
 from asrfix.text.readings import Arc, arcs
@@ -19,13 +20,16 @@ _MAY_BE_AN_EDGE = regex.compile(f"(?<=[{KANJI}{KATAKANA}])|(?=[{KANJI}{KATAKANA}
 _NEVER_AN_EDGE = regex.compile(r"(?<=[A-Za-z])(?=[A-Za-z])|(?<=\d)(?=\d)|(?=[ーャュョァィゥェォゃゅょ々])")
 _PAUSE_IN_RUN = regex.compile(f"(?<=[{KANJI}{KATAKANA}])(?:、 ?|[ ・])(?=[{KANJI}{KATAKANA}])")
 _PAUSE_COST = 0.3
+_MAY_BE_STRAY = regex.compile(
+    f"(?![朝昼夕夜晩今昔前後毎各全両半一二三四五六七八九十何日回錠包滴枚散液注粉系等類量分他別同新旧私父母夫妻子方目鼻耳口胃咳痰熱飲貼塗])[{KANJI}ァ-ヺ]"
+)
 _AFFIXES = "性的部内外上下前後左右両型様状症炎化術剤薬科者用時間中非不無未再高低大小"
 
 
 class Sentence:
     def __init__(self, text: str, lexicon: Lexicon) -> None:
         """`text` is folded."""
-        self.text = text
+        self.text, self.lexicon = text, lexicon
         self.words = split_words(text)
         never = [match.start() for match in _NEVER_AN_EDGE.finditer(text)]
         self.is_boundary = np.zeros(len(text) + 1, np.bool_)
@@ -43,6 +47,23 @@ class Sentence:
             for start, end in sorted(lexicon.real_terms_in(text))
             if self.on_boundaries(start, end) or end - start > _longest_by_chance(text[start:end], lexicon)
         ]
+
+    @functools.cached_property
+    def drugs(self) -> list[tuple[int, int]]:
+        return [(start, end) for start, end in self.terms if self.lexicon.drugs.is_listed(self.text[start:end])]
+
+    @property
+    def may_name_drugs(self) -> bool:
+        has_unknown_katakana = any(
+            not word.known and len(word.text) > 3 and is_katakana(word.text) for word in self.words
+        )
+        return bool(has_unknown_katakana or self.drugs or speaks_of_drugs(self.text) or speaks_of_taking(self.text))
+
+    def stray_characters(self, start: int, end: int) -> list[int]:
+        """Where a kanji or a katakana belongs to no word, and does not stand alone in talk of drugs as 朝 does."""
+        held = {at for first, last in self._real_words if first < end and start < last for at in range(first, last)}
+        loose = (at for at in range(max(0, start), min(end, len(self.text))) if at not in held)
+        return [at for at in loose if _MAY_BE_STRAY.match(self.text, at)]
 
     def on_boundaries(self, start: int, end: int) -> bool:
         return bool(self.is_boundary[start] and self.is_boundary[end])

@@ -9,7 +9,7 @@ from itertools import accumulate, chain, islice
 import regex
 
 from asrfix.correct.corrector import Corrector
-from asrfix.text.edits import Edit, Result, in_order
+from asrfix.text.edits import Edit, Result
 from asrfix.text.kana import KANJI, KATAKANA
 from asrfix.transcripts.parts import Corrected, Part, Utterance, divided
 
@@ -30,7 +30,8 @@ def correct_parts(parts: Iterable[Part | None], corrector: Corrector, *, context
 
     def close_run() -> None:
         if run:
-            flow.add("".join(text for _, text in _trimmed(run)), run[0][0].context if context else None)
+            vocabulary = [word for utterance, _ in run for word in utterance.vocabulary]
+            flow.add("".join(text for _, text in _trimmed(run)), run[0][0].context, vocabulary, is_alone=not context)
             waiting_runs.append(run.copy())
             run.clear()
 
@@ -84,8 +85,10 @@ def _shared_out(result: Result, run: _Run, speakers: set[str]) -> list[Result]:
     trimmed = _trimmed(run)
     starts = [0, *accumulate(len(text) for _, text in trimmed)]
     edits: list[list[Edit]] = [[] for _ in run]
-    for edit in result.edits:
+    for edit in result.findings:
         pieces = divided(edit, [at for at in starts if edit.start < at < edit.end])
+        if edit.action == "flag" and edit.heard in speakers:
+            continue
         if edit.action != "keep" and edit.heard in speakers:
             edit = dataclasses.replace(edit, action="keep", reason="it is a speaker's name")
         elif edit.action == "apply" and not all(part.can_hold(edit.term) for _, part in run):
@@ -104,4 +107,4 @@ def _shared_out(result: Result, run: _Run, speakers: set[str]) -> list[Result]:
             )
             if heard != term:
                 edits[i].append(dataclasses.replace(edit, start=start + shift, end=end + shift, heard=heard, term=term))
-    return [Result(utterance.text, in_order(own)) for (utterance, _), own in zip(run, edits, strict=True)]
+    return [Result.of(utterance.text, own) for (utterance, _), own in zip(run, edits, strict=True)]

@@ -6,7 +6,7 @@ from dataclasses import dataclass
 from datetime import UTC, datetime
 from pathlib import Path
 
-from asrfix.dictionary.dictfile import HEADER, format_entry, line_number, parse_dictionary, trailing_comment
+from asrfix.dictionary.dictfile import HEADER, format_entry, format_line, line_number, parse_dictionary
 from asrfix.dictionary.entries import Entry
 from asrfix.dictionary.store import beside, cannot_hold, locked
 from asrfix.errors import AsrfixError
@@ -61,13 +61,15 @@ def change_entry(path: Path, old: Entry | None, new: Entry | None) -> Change | N
         at = _line_of(old, file) if old else None
         if old and at is None:
             raise AsrfixError(f"{path} no longer has “{old.heard} {old.term}”. Load the entries again.")
-        if new and _line_of(new, file) is not None:
+        lines = lines_of(file.text)
+        if new and (present := _line_of(new, file)) is not None:
             if old and format_entry(old) != format_entry(new):
                 raise AsrfixError(f"{path} already has “{new.heard} {new.term}”.")
-            return None
-        lines = lines_of(file.text)
+            if not new.is_forced or _entries_in(lines[present])[0].is_forced:
+                return None
+            at = present
         before = "" if at is None else lines[at]
-        after = format_entry(new) + trailing_comment(before) if new else ""
+        after = format_line(new, before) if new else ""
         return _make(path, file, len(lines) if at is None else at, before, after)
 
 

@@ -2,7 +2,7 @@
 
 import codecs
 import csv
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from pathlib import Path
 
 import regex
@@ -21,7 +21,9 @@ HEADER = "#誤り 正解 [読み]"
 _BEGIN = regex.compile(r'"?#\s*BEGIN\s+asrfix\s+build-dict(?:\s+\(format\s+(\d+)\))?')
 _END = regex.compile(r'"?#\s*END\s+asrfix\s+build-dict')
 _COMMENT = regex.compile(r'"?[#＃]|"?sep=.$')
-_TRAILING_COMMENT = regex.compile(r"\s[#＃].*")
+# A spreadsheet that saves as CSV puts a comma before the mark of a forced entry.
+_TRAILING_COMMENT = regex.compile(r"\s[#＃].*|[,;][#＃] ?forced\b.*")
+_FORCED = regex.compile(r"(?:\s|[,;]\s?)[#＃] ?forced\b")
 _TAKE = regex.compile(r"\S+/\S+/\S+/\d+")
 # A comma between digits belongs to a name, as in 1,25-ジヒドロキシビタミンD.
 _SPREADSHEET_MARK = regex.compile(r"(?<!\d)[,，;]|[,，;](?!\d)")
@@ -77,7 +79,7 @@ def parse_dictionary(file: TextFile) -> Dictionary:
             if isinstance(entry, Fault):
                 found.faults.append(entry)
             else:
-                found.entries.append(entry)
+                found.entries.append(replace(entry, is_forced=True) if _FORCED.search(line) else entry)
     if opened_at:
         found.faults.append(Fault(opened_at, f"the mined block has no end. Put “{BLOCK_END}” after its last line"))
     return found
@@ -87,8 +89,10 @@ def line_number(source: str) -> int:
     return int(source.rpartition(":")[2])
 
 
-def trailing_comment(line: str) -> str:
-    return comment[0] if (comment := _TRAILING_COMMENT.search(line)) else ""
+def format_line(entry: Entry, earlier_line: str = "") -> str:
+    """With the comment of the line that it replaces. Being forced is a comment too, which any release can read."""
+    comment = found[0] if (found := _TRAILING_COMMENT.search(_FORCED.sub("", earlier_line))) else ""
+    return format_entry(entry) + "\t# forced" * entry.is_forced + comment
 
 
 def _cells(line: str) -> list[str]:

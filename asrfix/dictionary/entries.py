@@ -27,6 +27,7 @@ class Entry:
     reading: str = ""
     source: str = ""
     take: str = ""  # voice/engine/model/number of the take that heard it so
+    is_forced: bool = False  # its keeper has confirmed that the heard side is no other drug
 
     @property
     def by_hand(self) -> bool:

@@ -1,26 +1,26 @@
 """Everything that one corrector knows: its terms, entries and protections, ready for matching."""
 
-import functools
+import copy
 import hashlib
-from collections import defaultdict
-from collections.abc import Iterable, Iterator, Sequence
+from collections import ChainMap, defaultdict
+from collections.abc import Iterable, Iterator, MutableMapping, Sequence
 from dataclasses import dataclass, field
 from pathlib import Path
 
 import ahocorasick
-import regex
 
 from asrfix.dictionary import bundled
 from asrfix.dictionary.dictfile import read_dictionary
+from asrfix.dictionary.drugs import Drugs
 from asrfix.dictionary.entries import Entry, Term
 from asrfix.dictionary.known import KnownWords, bundled_known, read_known
 from asrfix.dictionary.termlist import read_terms
 from asrfix.errors import AsrfixError
 from asrfix.io.files import read_bytes
-from asrfix.text.kana import KATAKANA, fold
+from asrfix.text.kana import fold
 
-_KATAKANA_WORD = regex.compile(f"[{KATAKANA}]{{3,}}")
-_KAMPO = regex.compile(r"\p{Han}{2,}(?:湯|散|丸|飲)")
+# The national price list has about 4,000 names, and a hospital's own formulary under half of that.
+LEAST_FORMULARY_NAMES = 3000
 
 
 @dataclass(frozen=True)
@@ -32,11 +32,18 @@ class Source:
     terms: Sequence[Term] = field(default=(), repr=False)
     entries: Sequence[Entry] = field(default=(), repr=False)
     known: KnownWords | None = None
+    is_formulary: bool = False
+
+    @property
+    def all_terms(self) -> list[Term]:
+        return [*self.terms, *(Term(entry.term, entry.reading) for entry in self.entries if not entry.protects)]
 
     @property
     def summary(self) -> str:
         if self.known and not self.terms:
             return f"{self.name} ({len(self.known):,} known words)"
+        if self.is_formulary:
+            return f"{self.name} (a formulary of {len({term.text for term in self.terms}):,} names)"
         terms = {*(term.text for term in self.terms), *(entry.term for entry in self.entries if not entry.protects)}
         entries = sum(entry.by_hand or entry.heard != entry.term for entry in self.entries)
         return f"{self.name} ({len(terms):,} terms, {entries:,} entries)"
@@ -79,7 +86,8 @@ class Lexicon:
         """
         self.sources, self.writes_only_terms = list(sources), rivals is not None
         self.known = [source.known for source in (*sources, rivals) if source and source.known]
-        self.terms: dict[str, Listed] = {}  # by folded text, as all matching is
+        self.terms: MutableMapping[str, Listed] = {}  # by folded text, as all matching is
+        self.vocabulary: dict[str, Listed] = {}  # those of the terms that belong to one call
         self.entries: dict[str, list[Entry]] = defaultdict(list)  # by folded heard
         self.protections: dict[str, Entry] = {}
         for source in sources:
@@ -93,6 +101,20 @@ class Lexicon:
         self.term_matcher = Matcher(self.terms)
         self.entry_matcher = Matcher(self.entries)
         self.protection_matcher = Matcher(self.protections)
+        self.vocabulary_matcher = Matcher(())
+        own = [source for source in sources if source.name != bundled.NAME or not source.known]
+        self.drugs = Drugs((term for source in own for term in source.all_terms), complete_formulary(own))
+
+    def with_vocabulary(self, terms: Iterable[Term]) -> "Lexicon":
+        """A view that also has one call's words. This lexicon stays as it is."""
+        other, added = copy.copy(self), dict[str, Listed]()
+        for term in terms:
+            listed = self.terms.get(term.text)
+            own = added.setdefault(term.text, Listed(listed.text if listed else term.text, term.source, True))
+            own.readings = list(dict.fromkeys([*own.readings, *((listed and listed.readings) or [term.reading])]))
+        other.vocabulary, other.terms = self.vocabulary | added, ChainMap(added, self.terms)
+        other.vocabulary_matcher = Matcher(other.vocabulary)
+        return other
 
     @property
     def summary(self) -> str:
@@ -102,7 +124,8 @@ class Lexicon:
         return word in self.terms or any(word in known for known in self.known)
 
     def real_terms_in(self, text: str) -> set[tuple[int, int]]:
-        return {*self.term_matcher.spans(text), *(span for known in self.known for span in known.spans(text))}
+        lists: list[Matcher | KnownWords] = [self.term_matcher, self.vocabulary_matcher, *self.known]
+        return {span for each in lists for span in each.spans(text)}
 
     def offers(self, word: str) -> bool:
         listed = self.terms.get(word)
@@ -127,10 +150,12 @@ def load_lexicon(
     terms: Sequence[Path] = (),
     known: Sequence[Path] = (),
     *,
+    formulary: Sequence[Path] = (),
     only: bool = False,
     columns: Sequence[str] = (),
 ) -> Lexicon:
     lists = [*(term_source(path, columns) for path in terms), *(known_source(path, columns) for path in known)]
+    lists += (formulary_source(path, columns) for path in formulary)
     return lexicon_of([*map(dictionary_source, dictionaries), *lists], only=only)
 
 
@@ -146,6 +171,23 @@ def known_source(path: Path, columns: Sequence[str] = ()) -> Source:
     return Source(str(path), _digest([path]), known=read_known(path, columns))
 
 
+def formulary_source(path: Path, columns: Sequence[str] = ()) -> Source:
+    return Source(str(path), _digest([path]), terms=read_terms(path, columns, are_drugs=True), is_formulary=True)
+
+
+def complete_formulary(sources: Iterable[Source]) -> list[Term]:
+    """The formularies are judged together, since the national list comes in four files."""
+    formularies = [source for source in sources if source.is_formulary]
+    terms = [term for source in formularies for term in source.terms]
+    if formularies and (count := len({term.text for term in terms})) < LEAST_FORMULARY_NAMES:
+        raise AsrfixError(
+            f"{', '.join(source.name for source in formularies)}: {count:,} names are too few to be every drug there "
+            "is, and a real drug that is missing would be rewritten. Give this list with --terms, or give all parts "
+            "of the national price list."
+        )
+    return terms
+
+
 def lexicon_of(sources: Sequence[Source], *, only: bool) -> Lexicon:
     if only and all(source.known for source in sources):
         raise AsrfixError("--only leaves nothing to correct with. Add --dict or --terms.")
@@ -156,18 +198,3 @@ def lexicon_of(sources: Sequence[Source], *, only: bool) -> Lexicon:
 
 def _digest(paths: Sequence[Path]) -> str:
     return hashlib.sha256(b"".join(map(read_bytes, paths))).hexdigest()[:12]
-
-
-@functools.cache
-def _known_not_drugs() -> frozenset[str]:
-    drugs = bundled.bundled_drugs()
-    # What a laboratory measures may well be a drug too, or lie one kana from one.
-    substances = drugs.union(*map(bundled.bundled_in, ("lab-", "pharmacy-", "kampo-")))
-    others = (term.text for term in bundled.bundled_terms() if term.text not in substances)
-    return frozenset(word for text in others for word in _KATAKANA_WORD.findall(text)) - drugs
-
-
-def drug_names_in(term: str) -> list[str]:
-    """The parts of a term that must be taken for drug names: all katakana not known to be something else."""
-    names = [word for word in _KATAKANA_WORD.findall(term) if word not in _known_not_drugs()]
-    return names or ([term] if _KAMPO.fullmatch(term) or term in bundled.bundled_drugs() else [])

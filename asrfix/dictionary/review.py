@@ -5,13 +5,13 @@ from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from typing import Literal
 
-from asrfix.dictionary.bundled import bundled_drugs, bundled_rare_terms, bundled_readings
+from asrfix.dictionary.bundled import bundled_rare_terms, bundled_readings
 from asrfix.dictionary.dictfile import Dictionary, line_number
+from asrfix.dictionary.drugs import Drugs
 from asrfix.dictionary.entries import Entry, Term
-from asrfix.dictionary.lexicon import drug_names_in
-from asrfix.text.kana import fold, is_katakana
-from asrfix.text.sounds import loosely, sounds
-from asrfix.text.vocabulary import is_ordinary, normal_form, standing
+from asrfix.dictionary.lexicon import Source, complete_formulary
+from asrfix.text.kana import fold
+from asrfix.text.vocabulary import is_ordinary, is_respelling, standing
 
 
 @dataclass(frozen=True)
@@ -24,17 +24,19 @@ class Finding:
         return f"{self.source}: {self.level}: {self.message}."
 
 
-def check_dictionary(dictionary: Dictionary, terms: Sequence[Term] = ()) -> list[Finding]:
+def check_dictionary(dictionary: Dictionary, lists: Sequence[Source] = ()) -> list[Finding]:
     """Findings in the order of their lines. Mined entries are left to the language model."""
     findings = [Finding(fault.source, "error", fault.message) for fault in dictionary.faults]
-    reviewer = Reviewer(dictionary.entries, terms)
+    reviewer = Reviewer(dictionary.entries, lists)
     for entry in dictionary.entries:
         findings += reviewer.findings(entry) if entry.by_hand else []
     return sorted(findings, key=lambda finding: line_number(finding.source))
 
 
 class Reviewer:
-    def __init__(self, entries: Sequence[Entry], terms: Sequence[Term] = ()) -> None:
+    def __init__(self, entries: Sequence[Entry], lists: Sequence[Source] = ()) -> None:
+        terms = [term for source in lists for term in source.terms]
+        self._drugs = Drugs(terms, complete_formulary(lists))
         self._by_heard: dict[str, list[Entry]] = defaultdict(list)
         for entry in entries:
             if entry.by_hand:
@@ -46,6 +48,7 @@ class Reviewer:
             *(e.term for e in entries if not e.by_hand),
         ]
         self._real_terms = set(map(fold, listed))
+        self._protections = [entry for entry in entries if entry.protects]
 
     def findings(self, entry: Entry) -> list[Finding]:
         return [*self._clashes(entry), *self._risks(entry)]
@@ -74,11 +77,11 @@ class Reviewer:
         heard = fold(entry.heard)
         if heard == fold(entry.term):
             return
-        if self.swaps_drugs(entry):
-            yield Finding(entry.source, "error", f"{heard} is, or may be, a real drug other than {entry.term}")
-        elif heard in self._real_terms:
-            kind = "drug" if heard in bundled_drugs() else "term"
-            yield Finding(entry.source, "warning", f"{heard} is a real {kind}, so it will never be rewritten")
+        if self.swaps_drugs(entry) and not entry.is_forced:
+            message = f"{heard} is, or may be, a real drug other than {entry.term}"
+            yield Finding(entry.source, "error", message)
+        elif cause := self._why_it_never_fires(heard, fold(entry.term)):
+            yield Finding(entry.source, "warning", f"{cause}, so it will never be rewritten")
         else:
             known = standing(heard)
             if known.is_personal_name:
@@ -87,14 +90,17 @@ class Reviewer:
                 message = f"{heard} is an everyday word, so it is rewritten only where the context prefers {entry.term}"
                 yield Finding(entry.source, "warning", message)
 
+    def _why_it_never_fires(self, heard: str, term: str) -> str:
+        if self._drugs.is_other(heard, term):
+            return f"{heard} is a real drug"
+        if heard in self._real_terms and not is_respelling(heard, term):
+            return f"{heard} is a real term"
+        for word in (fold(entry.heard) for entry in self._protections):
+            if word != heard and word in heard and word not in term:
+                return f"{heard} holds the protected word {word}"
+        return ""
+
     def swaps_drugs(self, entry: Entry) -> bool:
-        """No list holds every drug, so any katakana name that sounds otherwise than the term may be one."""
-        heard, term = fold(entry.heard), fold(entry.term)
-        if heard == term or not drug_names_in(term):
-            return False
-        if heard in self._real_terms:
-            return bool(drug_names_in(heard))
-        if not is_katakana(heard) or not drug_names_in(heard) or normal_form(heard) == normal_form(term):
-            return False
-        is_shortening = term.startswith(heard)  # as アムロジ is
-        return not is_shortening and loosely(sounds(heard)) != loosely(sounds(entry.reading or term))
+        heard, term = fold(entry.heard), Term(entry.term, entry.reading)
+        is_other_term = heard in self._real_terms and not self._drugs.names_in(heard)
+        return not (is_other_term or is_respelling(heard, fold(entry.term))) and self._drugs.may_be_other(heard, term)

@@ -3,18 +3,27 @@
 import contextlib
 import os
 from collections.abc import Iterator, Sequence
+from dataclasses import replace
 from pathlib import Path
 
 from filelock import FileLock, Timeout
 
-from asrfix.dictionary.dictfile import BLOCK_BEGIN, BLOCK_END, HEADER, format_entry, parse_dictionary
+from asrfix.dictionary.dictfile import (
+    BLOCK_BEGIN,
+    BLOCK_END,
+    HEADER,
+    format_entry,
+    format_line,
+    line_number,
+    parse_dictionary,
+)
 from asrfix.dictionary.entries import Entry
 from asrfix.errors import AsrfixError
 from asrfix.io.access import hand_over
 from asrfix.io.files import TextFile, decode, explained, read_text
 from asrfix.io.paths import resolved
 from asrfix.io.writing import write_atomically
-from asrfix.text.splices import Splice
+from asrfix.text.splices import Splice, line_spans
 
 _LOCK_WAIT_S = 60
 
@@ -54,14 +63,19 @@ def lock_beside(path: Path, suffix: str, wait_s: float, busy: str) -> Iterator[N
 
 
 def add_by_hand(path: Path, entry: Entry) -> bool:
-    """Append the entry. False if the file already has it."""
+    """Append the entry, or mark it as forced where it stands. False if the file already has it so."""
     with locked(path) as file:
         present = parse_dictionary(file).checked().entries
-        if any(old.by_hand and (old.heard, old.term) == (entry.heard, entry.term) for old in present):
-            return False
+        if old := next((e for e in present if e.by_hand and (e.heard, e.term) == (entry.heard, entry.term)), None):
+            if old.is_forced or not entry.is_forced:
+                return False
+            start, end = list(line_spans(file.text))[line_number(old.source) - 1]
+            line = format_line(replace(old, is_forced=True), file.text[start:end])
+            write_atomically(path, file.spliced([Splice(start, end, line)]))
+            return True
         if not file.can_hold(format_entry(entry)):
             raise AsrfixError(cannot_hold(file, f"{entry.heard} {entry.term}"))
-        _insert(path, file, len(file.text), [format_entry(entry)])
+        _insert(path, file, len(file.text), [format_line(entry)])
         return True
 
 

@@ -3,7 +3,7 @@
 import logging
 from collections import defaultdict
 from collections.abc import Iterator, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property
 from itertools import dropwhile
 from pathlib import Path
@@ -50,7 +50,7 @@ class _Layout:
         return [cell for _, cell in sorted((self._ranks[i], cell) for i, cell in row.cells.items() if i in self._ranks)]
 
 
-def read_terms(path: Path, columns: Sequence[str] = ()) -> list[Term]:
+def read_terms(path: Path, columns: Sequence[str] = (), *, are_drugs: bool = False) -> list[Term]:
     """The list's terms in order, once each. `columns` names those to take, by header or by number from 1."""
     sheets = {name: rows for name, raw in read_sheets(path).items() if (rows := _content(raw))}
     headed = {name: (rows, found) for name, rows in sheets.items() if (found := _by_header(rows, columns, path))}
@@ -59,7 +59,8 @@ def read_terms(path: Path, columns: Sequence[str] = ()) -> list[Term]:
     untitled = (list(dropwhile(_is_title, rows)) for rows in sheets.values())
     tables = list(headed.values()) or [(rows, _by_content(rows, columns, path)) for rows in untitled if rows]
     terms: dict[tuple[str, str], Term] = {}
-    for rows, layout in tables:
+    for rows, found in tables:
+        layout = replace(found, formulary=True) if are_drugs else found
         for row in rows[layout.first_row :]:
             is_repeated_header = layout.first_row and row.cells == rows[layout.first_row - 1].cells
             for term in [] if is_repeated_header else _terms_in(row, layout, f"{path}:{row.line}"):

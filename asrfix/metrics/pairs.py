@@ -1,6 +1,7 @@
 """Pairs of what was heard and what was said, from JSONL, CSV or XLSX."""
 
 import json
+from collections.abc import Sequence
 from pathlib import Path
 from typing import NamedTuple
 
@@ -9,6 +10,7 @@ import pandas as pd
 from asrfix.errors import AsrfixError
 from asrfix.io.files import read_text
 from asrfix.io.tables import read_sheets, tidy
+from asrfix.io.wordlists import words_in_field
 from asrfix.text.splices import lines_of
 
 COLUMNS = ("text", "reference")
@@ -20,7 +22,7 @@ class Pair(NamedTuple):
 
 
 def read_pairs(path: Path) -> list[Pair]:
-    table = _from_json_lines(path) if path.suffix.lower() in (".jsonl", ".ndjson", ".json") else _from_table(path)
+    table = _read(path, COLUMNS)
     if table.empty:
         raise AsrfixError(f"{path} holds no pairs.")
     for column in COLUMNS:
@@ -34,26 +36,38 @@ def read_pairs(path: Path) -> list[Pair]:
     return [Pair(*row) for row in table.itertuples(index=False)]
 
 
-def _from_json_lines(path: Path) -> pd.DataFrame:
+def read_vocabularies(path: Path, column: str) -> list[tuple[str, ...]]:
+    """One for each pair."""
+    cells = _read(path, (*COLUMNS, column))[column]
+    if cells.isna().all():
+        raise AsrfixError(f"{path} has no “{column}” for --vocabulary-column.")
+    return [words_in_field(cell, f"{path}:{line}") for line, cell in cells.items()]
+
+
+def _read(path: Path, columns: Sequence[str]) -> pd.DataFrame:
+    return (_from_json_lines if path.suffix.lower() in (".jsonl", ".ndjson", ".json") else _from_table)(path, columns)
+
+
+def _from_json_lines(path: Path, columns: Sequence[str]) -> pd.DataFrame:
     records = {}
     for number, line in enumerate(lines_of(read_text(path).text), 1):
         try:
             if line.strip():
-                records[number] = [json.loads(line).get(column) for column in COLUMNS]
+                records[number] = [json.loads(line).get(column) for column in columns]
         except (ValueError, AttributeError, RecursionError) as error:
             raise AsrfixError(f"{path}:{number}: expected one JSON object a line, with text and reference.") from error
-    return pd.DataFrame(list(records.values()), list(records), COLUMNS, dtype=object)
+    return pd.DataFrame(list(records.values()), list(records), columns, dtype=object)
 
 
-def _from_table(path: Path) -> pd.DataFrame:
+def _from_table(path: Path, wanted: Sequence[str]) -> pd.DataFrame:
     for rows in read_sheets(path).values():
         for at, header in enumerate(rows):
             names = {tidy(cell).lower(): column for column, cell in reversed(header.cells.items())}
-            if set(COLUMNS) <= set(names):
+            if {tidy(name).lower() for name in wanted} <= set(names):
                 body = [row for row in rows[at + 1 :] if row.cells != header.cells]
                 if ragged := next((row for row in body if max(row.cells) >= header.width), None):
                     raise AsrfixError(f"{path}:{ragged.line}: more cells than the header has. Quote text with commas.")
-                columns = [names[name] for name in COLUMNS]
+                columns = [names[tidy(name).lower()] for name in wanted]
                 cells = [[row.cell(column) if column < row.width else None for column in columns] for row in body]
-                return pd.DataFrame(cells, [row.line for row in body], COLUMNS, dtype=object)
-    raise AsrfixError(f"{path} needs a header row with the columns text and reference.")
+                return pd.DataFrame(cells, [row.line for row in body], wanted, dtype=object)
+    raise AsrfixError(f"{path} needs a header row with the columns {' and '.join(wanted)}.")

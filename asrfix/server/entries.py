@@ -1,6 +1,7 @@
 """The routes that show and change the hand-written entries."""
 
 from collections.abc import Callable
+from dataclasses import replace
 from pathlib import Path
 
 from fastapi import APIRouter
@@ -86,7 +87,7 @@ def show(service: TheService) -> DictionaryOut:
         ],
         findings=[
             FindingOut(line=line_number(finding.source), level=finding.level, message=finding.message)
-            for finding in check_dictionary(dictionary, service.rules.listed_terms)
+            for finding in check_dictionary(dictionary, service.rules.lists)
         ],
         changes=changes_of(path)[::-1][:_CHANGES_SHOWN],
     )
@@ -104,9 +105,10 @@ def change(asked: ChangeIn, service: TheService) -> ChangeOut:
     if new:
         present = parse_dictionary(open_dictionary(path)).entries
         others = [entry for entry in present if not old or (entry.heard, entry.term) != (old.heard, old.term)]
-        reviewer = Reviewer(others, service.rules.listed_terms)
+        reviewer = Reviewer(others, service.rules.lists)
         if reviewer.swaps_drugs(new) and not asked.force:
             raise DrugSwapError(f"{new.heard} is, or may be, a real drug other than {new.term}. If sure, set force.")
+        new = replace(new, is_forced=reviewer.swaps_drugs(new))
         warnings = [finding.message for finding in reviewer.findings(new)]
     made = _changed(service, lambda: change_entry(path, old, new))
     return ChangeOut(change=made, warnings=warnings if made else [])

@@ -9,6 +9,7 @@ from starlette.types import ASGIApp, Message, Receive, Scope, Send
 
 from asrfix.server.lanes import Lane
 from asrfix.server.rules import LiveRules
+from asrfix.text.edits import Result
 
 _SECONDS = (0.01, 0.025, 0.05, 0.1, 0.25, 0.5, 1, 2.5, 5, 15, 60, 300)
 
@@ -22,7 +23,7 @@ class Metrics:
         self.batch_requests = Histogram(
             "asrfix_batch_requests", "Requests that shared a batch.", registry=own, buckets=(1, 2, 4, 8, 16, 32, 64)
         )
-        self._edits = Counter("asrfix_edits", "Edits applied and suggested.", ["action"], registry=own)
+        self._edits = Counter("asrfix_edits", "Edits applied and suggested, and flags.", ["action"], registry=own)
 
     def watch(self, lanes: Mapping[str, Lane[Any, Any]], rules: LiveRules) -> None:
         waiting = Gauge("asrfix_waiting_requests", "Requests in a queue.", ["lane"], registry=self.registry)
@@ -31,9 +32,9 @@ class Metrics:
         broken = Gauge("asrfix_broken_dictionaries", "Files whose last good version is in use.", registry=self.registry)
         broken.set_function(lambda: len(rules.faults))
 
-    def count_edits(self, actions: Iterable[str]) -> None:
-        for action in actions:
-            self._edits.labels(action).inc()
+    def count_marks(self, results: Iterable[Result]) -> None:
+        for mark in (mark for result in results for mark in result.marks):
+            self._edits.labels(mark.action).inc()
 
 
 class Timing:

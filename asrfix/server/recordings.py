@@ -10,10 +10,11 @@ from fastapi import APIRouter, Form, Response, UploadFile
 from fastapi.responses import JSONResponse, PlainTextResponse
 from starlette.exceptions import HTTPException
 
+from asrfix.dictionary.call_words import checked, words_in_prompt
 from asrfix.errors import AsrfixError
 from asrfix.server.gate import AUDIO_PATH
 from asrfix.server.service import Service, TheService
-from asrfix.server.texts import edits_out
+from asrfix.server.texts import edits_out, flags_out
 from asrfix.speech.audio import SAMPLE_RATE_HZ
 from asrfix.speech.sources import file_blocks
 from asrfix.transcribe.segments import Segment
@@ -34,8 +35,11 @@ async def transcriptions(
     response_format: Annotated[Literal["json", "text", "srt", "vtt", "verbose_json"], Form()] = "json",
     granularities: Granularities = None,
     stream: Annotated[bool, Form()] = False,
+    keywords: Annotated[list[str] | None, Form(alias="keywords[]", description="The call's vocabulary.")] = None,
+    prompt: Annotated[str, Form(description="Listed words and people's names join the vocabulary.")] = "",
+    vocabulary: Annotated[list[str] | None, Form(description="The same as keywords[].")] = None,
 ) -> Response:
-    """`verbose_json` also has `raw_text` and the `edits` that point into it, for the whole and for each segment."""
+    """`verbose_json` also has `raw_text` and the `edits` and `flags` that point into it, also by segment."""
     is_verbose = response_format == "verbose_json"
     if stream and response_format not in ("json", "text"):
         raise AsrfixError("Only json and text can be streamed.")
@@ -43,10 +47,11 @@ async def transcriptions(
         "language": language.lower(),
         "word_times": is_verbose and "word" in (granularities or ()),
         "cues": response_format not in ("json", "text"),
+        "vocabulary": checked([*(keywords or ()), *(vocabulary or ()), *words_in_prompt(prompt)]),
     }
     data = await file.read()
     seconds, segments = await service.recordings.answer(lambda: _transcribed(service, data, options))
-    service.metrics.count_edits(edit.action for segment in segments for edit in edits_out(segment.edits))
+    service.metrics.count_marks(segment.result for segment in segments)
     text = whole_text(segments)
     if stream:
         events = ({"type": "transcript.text.delta", "delta": text}, {"type": "transcript.text.done", "text": text})
@@ -71,19 +76,26 @@ def _verbose(segments: Sequence[Segment], seconds: float) -> dict[str, Any]:
     from transformers.models.whisper.tokenization_whisper import LANGUAGES
 
     raw_text = whole_text([segment.uncorrected() for segment in segments])
-    described, edits, words, at = [], [], [], 0
+    described, words, at = [], [], 0
+    marks: dict[str, list[dict[str, Any]]] = {"edits": [], "flags": []}
     for number, segment in enumerate(segments):
         fields, encoded = segment_fields(number, segment), segment.raw.encode()
         words += fields.pop("words", [])
         at = raw_text.index(segment.raw.strip(), at)
-        edits += [edit.model_dump() for edit in edits_out(segment.edits, at - segment.raw.index(segment.raw.strip()))]
+        for kind, own in _marks(segment, at - segment.raw.index(segment.raw.strip())).items():
+            marks[kind] += own
         at += len(segment.raw.strip())
         described.append(
             fields
             | {"seek": round(100 * segment.start), "tokens": [], "temperature": 0.0}
             | {"avg_logprob": segment.log_probability, "no_speech_prob": segment.no_speech_probability}
             | {"compression_ratio": len(encoded) / len(zlib.compress(encoded))}
-            | {"raw_text": segment.raw, "edits": [edit.model_dump() for edit in edits_out(segment.edits)]}
+            | {"raw_text": segment.raw, **_marks(segment, 0)}
         )
     whole = {"task": "transcribe", "language": LANGUAGES[main_language(segments)], "duration": round(seconds, 3)}
-    return whole | {"raw_text": raw_text, "edits": edits, "segments": described} | ({"words": words} if words else {})
+    return whole | {"raw_text": raw_text, **marks, "segments": described} | ({"words": words} if words else {})
+
+
+def _marks(segment: Segment, shift: int) -> dict[str, list[dict[str, Any]]]:
+    edits, flags = edits_out(segment.result, shift), flags_out(segment.result, shift)
+    return {"edits": [edit.model_dump() for edit in edits], "flags": [flag.model_dump() for flag in flags]}

@@ -7,14 +7,29 @@ from collections.abc import Callable, Sequence
 from pathlib import Path
 
 from asrfix.correct.corrector import Corrector
-from asrfix.dictionary.entries import Term
-from asrfix.dictionary.lexicon import Lexicon, dictionary_source, known_source, lexicon_of, term_source
+from asrfix.dictionary.lexicon import (
+    Lexicon,
+    Source,
+    complete_formulary,
+    dictionary_source,
+    formulary_source,
+    known_source,
+    lexicon_of,
+    term_source,
+)
 from asrfix.io.paths import identity
 from asrfix.server.watched import Watched
 
 log = logging.getLogger(__name__)
 
 _POLL_S = 0.25
+
+
+def _formulary(all_parts: Sequence[Path], columns: Sequence[str], path: Path) -> Source:
+    """A save that leaves the whole too small is a bad one."""
+    parts = {each: formulary_source(each, columns) for each in all_parts}
+    complete_formulary(parts.values())
+    return parts[path]
 
 
 class LiveRules:
@@ -25,6 +40,7 @@ class LiveRules:
         terms: Sequence[Path] = (),
         *,
         known: Sequence[Path] = (),
+        formulary: Sequence[Path] = (),
         own: Path | None = None,
         only: bool = False,
         columns: Sequence[str] = (),
@@ -35,6 +51,7 @@ class LiveRules:
             self._files.append(Watched(own, dictionary_source, is_optional=True))
         self._files += [Watched(path, functools.partial(term_source, columns=columns)) for path in terms]
         self._files += [Watched(path, functools.partial(known_source, columns=columns)) for path in known]
+        self._files += [Watched(path, functools.partial(_formulary, formulary, columns)) for path in formulary]
         self._only, self._lock, self._stopping = only, threading.Lock(), threading.Event()
         self.corrector = build(self._lexicon())
         self._watcher = threading.Thread(target=self._watch, daemon=True)
@@ -45,8 +62,8 @@ class LiveRules:
         return {file.path: file.fault for file in self._files if file.fault}
 
     @property
-    def listed_terms(self) -> list[Term]:
-        return [term for file in self._files if file.source for term in file.source.terms]
+    def lists(self) -> list[Source]:
+        return [file.source for file in self._files if file.source and file.source.terms]
 
     def fault_in(self, path: Path) -> str:
         """Of the file as it is now, even if it has only just been saved."""

@@ -1,7 +1,7 @@
 """What the routes share: the rules in force, the models and their queues."""
 
-from collections.abc import Callable, Sequence
-from dataclasses import dataclass
+from collections.abc import Callable, Hashable, Iterable, Sequence
+from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated, Any
 
@@ -9,6 +9,7 @@ from fastapi import Depends, Request
 from starlette.exceptions import HTTPException
 
 from asrfix.correct.transcript import correct_together
+from asrfix.dictionary.call_words import checked
 from asrfix.errors import AsrfixError
 from asrfix.server.lanes import Lane
 from asrfix.server.metrics import Metrics
@@ -37,6 +38,21 @@ class Settings:
     queue: int = 256
     most_text_bytes: int = 2_000_000
     most_audio_bytes: int = 25_000_000
+
+
+def with_vocabulary(document: Document, words: Iterable[str]) -> Document:
+    """Checked here, so that one request's fault does not fail those that share its batch."""
+    added, of_calls = checked(words), dict[Hashable, set[str]]()
+    for number, utterance in enumerate(utterance for part in document for utterance in part.utterances):
+        if utterance.vocabulary:
+            own = of_calls.setdefault(("row", number) if utterance.context is None else utterance.context, set(added))
+            own.update(utterance.vocabulary)
+            checked(own)
+
+    def extended(part: Part) -> Part:
+        return replace(part, utterances=[replace(u, vocabulary=(*added, *u.vocabulary)) for u in part.utterances])
+
+    return [extended(part) for part in document] if added else document
 
 
 class Service:

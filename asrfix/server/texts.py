@@ -1,6 +1,6 @@
 """The routes that correct text."""
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Sequence
 from typing import Annotated, Literal
 
 from fastapi import APIRouter
@@ -9,8 +9,8 @@ from pydantic import BaseModel, Field
 from asrfix.correct.context import SENTENCES_BEFORE
 from asrfix.io.files import TextFile
 from asrfix.server.fields import Body
-from asrfix.server.service import Document, TheService
-from asrfix.text.edits import Edit
+from asrfix.server.service import Document, TheService, with_vocabulary
+from asrfix.text.edits import Edit, Result
 from asrfix.text.splices import line_spans
 from asrfix.transcripts.lines import read_plain
 from asrfix.transcripts.parts import Corrected
@@ -34,14 +34,25 @@ class EditOut(BaseModel):
     source: str
 
 
+class FlagOut(BaseModel):
+    """A stretch that looks like a misheard drug or dose, with nothing to offer for it."""
+
+    start: int
+    end: int
+    heard: str
+    reason: str
+
+
 class TextIn(Body):
     text: Text = Field(examples=["手足の経連があります。"])
     context: list[Text] | Text | None = Field(None, description="The call's earlier utterances, oldest first.")
+    vocabulary: list[Text] = Field([], description="Words that this call may hold: a name, the caller's medication.")
 
 
 class TextOut(BaseModel):
     text: str
     edits: list[EditOut]
+    flags: list[FlagOut]
 
 
 class BatchIn(Body):
@@ -52,12 +63,17 @@ class BatchOut(BaseModel):
     results: list[TextOut]
 
 
-def edits_out(edits: Iterable[Edit], shift: int = 0, columns: Sequence[int] = ()) -> list[EditOut]:
-    shown = []
-    for edit in (edit for edit in edits if edit.action != "keep"):
-        start, end = (columns[edit.start], columns[edit.end - 1] + 1) if columns else (edit.start, edit.end)
-        shown.append(EditOut.model_validate(vars(edit) | {"start": start + shift, "end": end + shift}))
-    return shown
+def edits_out(result: Result, shift: int = 0, columns: Sequence[int] = ()) -> list[EditOut]:
+    return [EditOut.model_validate(_placed(edit, shift, columns)) for edit in result.edits if edit.action != "keep"]
+
+
+def flags_out(result: Result, shift: int = 0, columns: Sequence[int] = ()) -> list[FlagOut]:
+    return [FlagOut.model_validate(_placed(flag, shift, columns)) for flag in result.flags]
+
+
+def _placed(edit: Edit, shift: int, columns: Sequence[int]) -> dict[str, object]:
+    start, end = (columns[edit.start], columns[edit.end - 1] + 1) if columns else (edit.start, edit.end)
+    return vars(edit) | {"start": start + shift, "end": end + shift}
 
 
 @router.post("/v1/correct")
@@ -70,9 +86,8 @@ async def correct(item: TextIn, service: TheService) -> TextOut:
 async def correct_batch(batch: BatchIn, service: TheService) -> BatchOut:
     """Unrelated texts, each with its own context."""
     done = await service.corrected([_document(item) for item in batch.items])
-    results = [_answer(item.text, parts[-1]) for item, parts in zip(batch.items, done, strict=True)]
-    service.metrics.count_edits(edit.action for result in results for edit in result.edits)
-    return BatchOut(results=results)
+    service.metrics.count_marks(result for parts in done for result in parts[-1].results)
+    return BatchOut(results=[_answer(item.text, parts[-1]) for item, parts in zip(batch.items, done, strict=True)])
 
 
 def _document(item: TextIn) -> Document:
@@ -80,14 +95,13 @@ def _document(item: TextIn) -> Document:
     earlier = "\n".join([item.context] if isinstance(item.context, str) else item.context or [])
     lines = [earlier[a:b] for a, b in line_spans(earlier) if earlier[a:b].strip()][-2 * SENTENCES_BEFORE :]
     files = (TextFile("text", text.encode(), text, "utf_8") for text in ("\n".join(lines), item.text))
-    return [part for file in files for part in read_plain([file]) if part]
+    return with_vocabulary([part for file in files for part in read_plain([file]) if part], item.vocabulary)
 
 
 def _answer(text: str, part: Corrected) -> TextOut:
     line_starts = [start for start, end in line_spans(text) if text[start:end].strip()]
-    edits = [
-        edit
-        for start, utterance, result in zip(line_starts, part.utterances, part.results, strict=True)
-        for edit in edits_out(result.edits, start, utterance.columns)
-    ]
-    return TextOut(text=part.rendered.data.decode(), edits=edits)
+    answer = TextOut(text=part.rendered.data.decode(), edits=[], flags=[])
+    for start, utterance, result in zip(line_starts, part.utterances, part.results, strict=True):
+        answer.edits += edits_out(result, start, utterance.columns)
+        answer.flags += flags_out(result, start, utterance.columns)
+    return answer

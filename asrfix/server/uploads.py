@@ -1,6 +1,7 @@
 """The routes that take a transcript file: to correct it, to review it, and to write a reviewer's choices into it."""
 
 import io
+from collections.abc import Sequence
 from dataclasses import dataclass
 from itertools import islice, pairwise
 from pathlib import Path
@@ -14,8 +15,8 @@ from pydantic import BaseModel, Field, TypeAdapter, ValidationError
 from asrfix.errors import AsrfixError
 from asrfix.io.workbook_limits import UPLOAD_LIMITS
 from asrfix.server.fields import Body, form_of
-from asrfix.server.service import TheService
-from asrfix.server.texts import EditOut, edits_out
+from asrfix.server.service import TheService, with_vocabulary
+from asrfix.server.texts import EditOut, FlagOut, edits_out, flags_out
 from asrfix.text.edits import Edit, Result
 from asrfix.transcripts.formats import format_of, read_parts
 from asrfix.transcripts.parts import Part, Selection, Utterance
@@ -25,7 +26,7 @@ router = APIRouter(tags=["files"])
 
 Format = Literal["txt", "srt", "vtt", "tsv", "json", "jsonl", "csv", "xlsx"]
 _A_FILE: dict[int | str, dict[str, object]] = {200: {"content": {"application/octet-stream": {}}}}
-_UPLOAD_FIELDS = ("file", "format", "column", "group_by")
+_UPLOAD_FIELDS = ("file", "format", "column", "group_by", "vocabulary", "vocabulary_column")
 _CLOCK = regex.compile(r"(?:(?:(\d{1,3}):)?(\d{1,3}):)?(\d{1,9}(?:[.,]\d+)?)s?")
 
 
@@ -33,7 +34,7 @@ _CLOCK = regex.compile(r"(?:(?:(\d{1,3}):)?(\d{1,3}):)?(\d{1,9}(?:[.,]\d+)?)s?")
 class Upload:
     name: str
     form: str
-    parts: list[Part]
+    parts: Sequence[Part]
 
     def as_response(self, data: bytes) -> Response:
         # Never a type that a browser would show, whatever the file is called.
@@ -46,13 +47,14 @@ def _upload(
     form: Annotated[Format | None, Form(alias="format", description="By default, from the extension.")] = None,
     column: Annotated[str, Form()] = "text",
     group_by: Annotated[str | None, Form()] = None,
+    vocabulary: Annotated[list[str] | None, Form(description="Words that the call may hold. Repeatable.")] = None,
+    vocabulary_column: Annotated[str | None, Form()] = None,
 ) -> Upload:
     name = regex.sub(r"(?s).*[/\\]", "", file.filename or "") or "transcript"
     chosen = form or format_of(Path(name))
-    parts = read_parts(
-        io.BytesIO(file.file.read()), "The file", chosen, Selection(column, group_by), limits=UPLOAD_LIMITS
-    )
-    return Upload(name, chosen, [part for part in parts if part])
+    selection = Selection(column, group_by, vocabulary_column)
+    parts = read_parts(io.BytesIO(file.file.read()), "The file", chosen, selection, limits=UPLOAD_LIMITS)
+    return Upload(name, chosen, with_vocabulary([part for part in parts if part], vocabulary or ()))
 
 
 TheUpload = Annotated[Upload, Depends(_upload)]
@@ -65,6 +67,7 @@ class UtteranceOut(BaseModel):
     start: float | None = Field(description="Seconds, where the file has times.")
     end: float | None
     edits: list[EditOut]
+    flags: list[FlagOut]
 
 
 class ReviewOut(BaseModel):
@@ -84,14 +87,13 @@ class Choice(Body):
 async def correct_file(upload: TheUpload, service: TheService) -> Response:
     """The same file, corrected."""
     [parts] = await service.corrected([upload.parts])
-    results = [result for part in parts for result in part.results]
-    service.metrics.count_edits(edit.action for result in results for edit in edits_out(result.edits))
+    service.metrics.count_marks(result for part in parts for result in part.results)
     return upload.as_response(b"".join(part.rendered.data for part in parts))
 
 
 @router.post("/v1/review", dependencies=[Depends(form_of(*_UPLOAD_FIELDS))])
 async def review(upload: TheUpload, service: TheService) -> ReviewOut:
-    """The file's utterances as they were, each with its edits and suggestions."""
+    """The file's utterances as they were, each with its edits, suggestions and flags."""
     [parts] = await service.corrected([upload.parts])
     utterances = []
     for utterance, result in (pair for part in parts for pair in zip(part.utterances, part.results, strict=True)):
@@ -99,7 +101,9 @@ async def review(upload: TheUpload, service: TheService) -> ReviewOut:
         fields = {"text": utterance.text, "speaker": utterance.speaker, "place": utterance.place}
         # JSON can hold half of a character, which no answer can.
         readable = {key: regex.sub(r"\p{Cs}", "\ufffd", value) for key, value in fields.items()}
-        utterances.append(UtteranceOut(**readable, start=start, end=end, edits=edits_out(result.edits)))
+        utterances.append(
+            UtteranceOut(**readable, start=start, end=end, edits=edits_out(result), flags=flags_out(result))
+        )
     return ReviewOut(utterances=utterances)
 
 

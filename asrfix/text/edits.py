@@ -1,11 +1,12 @@
 """Edits are values that point into a text that never changes."""
 
+from collections.abc import Iterable
 from dataclasses import dataclass, field
 from typing import Literal
 
 from asrfix.text.splices import Splice, spliced
 
-Action = Literal["apply", "suggest", "keep"]
+Action = Literal["apply", "suggest", "keep", "flag"]
 
 
 @dataclass(frozen=True)
@@ -27,6 +28,22 @@ class Edit:
 class Result:
     original: str
     edits: tuple[Edit, ...] = ()  # those applied or suggested from left to right, then those kept
+    flags: tuple[Edit, ...] = ()  # stretches that look like a misheard drug or dose. Their `term` is empty.
+
+    @classmethod
+    def of(cls, original: str, findings: Iterable[Edit]) -> "Result":
+        ordered = sorted(findings, key=lambda e: (e.action == "keep", e.start, e.action, -e.confidence))
+        flags = tuple(each for each in ordered if each.action == "flag")
+        return cls(original, tuple(each for each in ordered if each.action != "flag"), flags)
+
+    @property
+    def findings(self) -> tuple[Edit, ...]:
+        return self.edits + self.flags
+
+    @property
+    def marks(self) -> list[Edit]:
+        """What a reviewer is shown, from left to right: all but the candidates that were kept."""
+        return sorted((each for each in self.findings if each.action != "keep"), key=lambda each: each.start)
 
     @property
     def text(self) -> str:
@@ -39,7 +56,3 @@ class Result:
     @property
     def suggested(self) -> list[Edit]:
         return [edit for edit in self.edits if edit.action == "suggest"]
-
-
-def in_order(edits: list[Edit]) -> tuple[Edit, ...]:
-    return tuple(sorted(edits, key=lambda e: (e.action == "keep", e.start, e.action, -e.confidence)))

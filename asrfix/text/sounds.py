@@ -57,9 +57,10 @@ def sounds(reading: str) -> str:
 
 
 _UNVOICED = str.maketrans("gzJdbpvf", "ksSthhhh", "Q")
+_GLIDE = regex.compile("(?<=[SC])iy?(?=a)|(?<=i)y(?=a)")
 
 
 def loosely(spoken: str) -> str:
-    """Phonemes without what spelling varies in: length, ッ, voicing marks, ファ/ハ, ヴ/ブ, ティ/チ and ディ/ジ."""
+    """Phonemes without what spellings vary in: length, ッ, voicing, ファ/ハ, ヴ/ブ, ティ/チ, ディ/ジ, シア/シャ."""
     spoken = spoken.replace("ti", "Ci").replace("di", "Ji").replace("vy", "by").translate(_UNVOICED)
-    return regex.sub(r"([aiueo])\1+", r"\1", spoken)
+    return _GLIDE.sub("", regex.sub(r"([aiueo])\1+", r"\1", spoken))

@@ -9,9 +9,11 @@ from itertools import islice
 import sudachipy
 import wordfreq
 
+from asrfix.text.kana import has_kanji, is_katakana, to_katakana
 from asrfix.text.words import split_words
 
 _SUDACHI_CHARS = 10_000  # it refuses more than 49,149 bytes
+_COMMON_ZIPF = 4.0
 _lock = threading.Lock()
 
 
@@ -44,7 +46,18 @@ def is_ordinary(text: str) -> bool:
     words = split_words(text)
     if standing(text).normal_forms or (len(words) == 1 and words[0].known):
         return True
-    return any(word.pos in ("助詞", "助動詞") for word in words) and len(words) < 4
+    if len(words) == 2 and (words[0].sub_pos == "数詞" or words[0].lemma == "御"):  # 2畳, ご縁
+        return words[1].known
+    content = [word for word in words if word.pos not in ("助詞", "助動詞")]
+    # Any string of kana falls apart into chance words, as あす, べ and りん do. A phrase has at most one, at its start.
+    in_kana = [word for word in content if not has_kanji(word.text)]
+    is_chance = any(word is not words[0] or zipf(word.text) < _COMMON_ZIPF for word in in_kana)
+    return len(content) < len(words) < 4 and not is_chance
+
+
+def readings_of(word: str) -> list[str]:
+    with _lock:
+        return sorted({entry.reading_form() for entry in sudachi().lookup(word)})
 
 
 def long_words(text: str) -> list[tuple[int, int]]:
@@ -74,6 +87,18 @@ def normal_form(text: str) -> str:
     """The text with each word in its standard spelling."""
     with _lock:
         return "".join(word.normalized_form() for word in _tokenizer().tokenize(text))
+
+
+def standard_spelling(text: str) -> str:
+    """Equal for 乳がん and 乳癌, which lists have side by side."""
+    return normal_form(text).replace("がん", "癌")
+
+
+def is_respelling(word: str, other: str) -> bool:
+    """Whether two terms are one in two styles. Sudachi would also equate a drug with its look-alike."""
+    if to_katakana(word).lower() == to_katakana(other).lower():
+        return True
+    return not is_katakana(word + other) and standard_spelling(word) == standard_spelling(other)
 
 
 @functools.cache

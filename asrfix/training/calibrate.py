@@ -82,7 +82,7 @@ def trials_of(fold: OutOfFold, lm: MaskedLM) -> Iterator[Trial]:
     )
     for example in tqdm(fold.examples, "Calibrating", mininterval=5):
         contexts = contexts_of([proposer.propose(text) for text, _ in example.pairs])
-        fields = [guarded(scored(context, fold.knowledge), context, fold.lexicon) for context in contexts]
+        fields = [guarded(scored(context, fold.knowledge), context) for context in contexts]
         fields = with_span_scores(contexts, fields, lm, as_if_measured, DEFAULT_TOP_K)
         for field, pair in zip(fields, example.pairs, strict=True):
             labels = zip(field, rightness(field, *pair), strict=True)

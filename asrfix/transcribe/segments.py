@@ -38,6 +38,10 @@ class Segment:
         return self.result.edits
 
     @property
+    def flags(self) -> tuple[Edit, ...]:
+        return self.result.flags
+
+    @property
     def words(self) -> tuple[Word, ...]:
         """Those of the corrected text. The words that one edit touches become one."""
         words, offsets = self.raw_words, _offsets(self.raw_words)
@@ -64,9 +68,9 @@ def _outside_edits(offsets: Sequence[int], edits: Sequence[Edit]) -> list[int]:
 
 
 def _part(result: Result, start: int, end: int) -> Result:
-    inside = (edit for edit in result.edits if start <= edit.start and edit.end <= end)
+    inside = (edit for edit in result.findings if start <= edit.start and edit.end <= end)
     edits = tuple(dataclasses.replace(edit, start=edit.start - start, end=edit.end - start) for edit in inside)
-    return Result(result.original[start:end], edits)
+    return Result.of(result.original[start:end], edits)
 
 
 def cues_of(segment: Segment) -> list[Segment]:
@@ -76,7 +80,7 @@ def cues_of(segment: Segment) -> list[Segment]:
         return [segment]
     cuts = [
         i
-        for i in _outside_edits(offsets, [*segment.result.applied, *segment.result.suggested])[1:-1]
+        for i in _outside_edits(offsets, segment.result.marks)[1:-1]
         if segment.start + _SHORTEST_CUE_S <= words[i].start <= segment.end - _SHORTEST_CUE_S
     ]
     for marks in ("。？！?!", "、 "):

@@ -4,11 +4,12 @@ import copy
 import dataclasses
 import logging
 import os
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, BinaryIO
 
+from asrfix.dictionary.call_words import checked
 from asrfix.errors import AsrfixError
 from asrfix.models.hub import weights_fingerprint
 from asrfix.speech.audio import Audio
@@ -35,6 +36,7 @@ class Options:
     word_times: bool = False
     split_channels: bool = False
     cues: bool = True  # cut long utterances after their sentences
+    vocabulary: Sequence[str] = ()
 
 
 class Transcriber:
@@ -85,10 +87,10 @@ class Transcriber:
             raise AsrfixError("That is not a language that this Whisper knows. Give a code such as ja or en, or auto.")
         if chosen.beam_size < 1:
             raise AsrfixError("beam_size must be at least 1.")
-        return chosen
+        return dataclasses.replace(chosen, vocabulary=checked(chosen.vocabulary))
 
     def segments(self, blocks: Iterable[Audio], options: Options) -> Iterator[Segment]:
-        call = self.corrector.conversation() if self.corrector else None
+        call = self.corrector.conversation(vocabulary=options.vocabulary) if self.corrector else None
         languages: dict[int, str] = {}
         waiting: list[Segment] = []  # while the other speaker may yet say something earlier
         for clip in clips_of(blocks):

@@ -46,8 +46,9 @@ def read_parts(
     stream: BinaryIO, name: str, form: str, selection: Selection, *, live: bool = False, limits: Limits = FILE_LIMITS
 ) -> Iterator[Part | None]:
     """The transcript in parts. From a `live` stream, None marks each pause. The `limits` are a workbook's."""
-    if selection.group_by and form in ("txt", "srt", "vtt"):
-        raise AsrfixError(f"--group-by needs columns, which {form} does not have.")
+    if (selection.group_by or selection.vocabulary) and form in ("txt", "srt", "vtt"):
+        option = "--group-by" if selection.group_by else "--vocabulary-column"
+        raise AsrfixError(f"{option} needs columns, which {form} does not have.")
     if form in STREAMED:
         blocks = blocks_of(live_chunks_of(stream) if live else chunks_of(stream), name)
         yield from (lines.read_plain(blocks) if form == "txt" else jsonformats.read_json_lines(blocks, selection))

@@ -7,6 +7,7 @@ from itertools import islice
 
 from asrfix.errors import AsrfixError
 from asrfix.io.files import TextFile, decode
+from asrfix.io.wordlists import words_in_field
 from asrfix.text.edits import Result
 from asrfix.text.splices import Splice, line_spans
 from asrfix.transcripts.jsontree import Node, parse
@@ -37,6 +38,8 @@ def read_json(data: bytes, name: str, selection: Selection) -> Part:
     else:
         file = decode(data, name)
     root = parse(file.text, 0, len(file.text))
+    for first in root.children[:1] if root.kind == "array" else [root]:
+        _require_vocabulary(first, selection)
     if root.kind != "array":
         return _part(file, [_record(root, "", 0, selection)])
     records = []
@@ -48,7 +51,7 @@ def read_json(data: bytes, name: str, selection: Selection) -> Part:
 
 
 def read_json_lines(blocks: Iterable[TextFile | None], selection: Selection) -> Iterator[Part | None]:
-    number = 0
+    number, is_first = 0, True
     for file in blocks:
         if file is None:
             yield None
@@ -60,6 +63,9 @@ def read_json_lines(blocks: Iterable[TextFile | None], selection: Selection) -> 
                 raise AsrfixError(f"line {number}: expected one JSON object a line. For an array, use --format json.")
             if file.text[start:end].strip():
                 root, place = parse(file.text, start, end, number), f"line {number}"
+                if is_first:
+                    _require_vocabulary(root, selection)
+                    is_first = False
                 records.append(_record(root, place, _group(root, place, selection), selection))
         yield _part(file, records)
 
@@ -75,15 +81,33 @@ def _group(record: Node, place: str, selection: Selection) -> Hashable:
 def _record(root: Node, place: str, context: Hashable, selection: Selection) -> _Record:
     key = next((key for key in ("segments", "transcription") if root.get(key, "array")), "")
     items, column = root.items(key), selection.column
+    words = _vocabulary(root, place, selection)
     if not key or (root.get(column) and not any(item.get(column) for item in items)):
-        return _Record(_segment(root, place or column, context, column, is_cue=bool(root.get("start"))))
+        return _Record(_segment(root, place or column, context, column, words, is_cue=bool(root.get("start"))))
     own, segments = ("record", place) if context is None else context, []
     for i, item in enumerate(items):
-        segments += _segment(item, f"{place} {key}[{i}]".strip(), own, column, is_cue=True)
+        segments += _segment(
+            item, f"{place} {key}[{i}]".strip(), own, column, words + _vocabulary(item, place, selection), is_cue=True
+        )
     return _Record(segments, root, root.get(column, "string"))
 
 
-def _segment(holder: Node, place: str, context: Hashable, column: str, *, is_cue: bool = False) -> list[_Segment]:
+def _vocabulary(holder: Node, place: str, selection: Selection) -> tuple[str, ...]:
+    if not (selection.vocabulary and (field := holder.get(selection.vocabulary))):
+        return ()
+    return words_in_field(json.loads(field.source[field.start : field.end]), place or selection.vocabulary)
+
+
+def _require_vocabulary(first: Node, selection: Selection) -> None:
+    """Later records may leave it out, as the rows of one call do. In the first, a misspelt name is found."""
+    holders = [first, *first.items("segments")[:1]]
+    if selection.vocabulary and not any(holder.get(selection.vocabulary) for holder in holders):
+        raise AsrfixError(f"the first record has no “{selection.vocabulary}” for --vocabulary-column. [] is none.")
+
+
+def _segment(
+    holder: Node, place: str, context: Hashable, column: str, vocabulary: Sequence[str], *, is_cue: bool = False
+) -> list[_Segment]:
     text = holder.get(column)
     if not text or text.kind in ("object", "array"):
         names = safe_names([key.value for key in holder.children[::2] if holder.kind == "object"])
@@ -102,6 +126,7 @@ def _segment(holder: Node, place: str, context: Hashable, column: str, *, is_cue
         str(speaker.value) if speaker and speaker.value is not None else named,
         is_cue,
         range(skip, len(value) + 1),
+        vocabulary,
     )
     return [_Segment(holder, text, utterance)]
 

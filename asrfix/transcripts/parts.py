@@ -1,6 +1,6 @@
 """What every format is read into."""
 
-from collections.abc import Callable, Hashable, Iterator, Sequence
+from collections.abc import Callable, Collection, Hashable, Iterator, Sequence
 from dataclasses import dataclass
 from typing import NamedTuple
 
@@ -30,6 +30,7 @@ class Selection:
 
     column: str = "text"
     group_by: str | None = None
+    vocabulary: str | None = None
 
 
 @dataclass(frozen=True)
@@ -41,6 +42,7 @@ class Utterance:
     speaker: str = ""
     is_cue: bool = False  # its ends were set by the clock, and may cut a word
     columns: Sequence[int] = ()  # where each character starts in its line or field, if not at its own index
+    vocabulary: Collection[str] = ()  # of its row or its call
 
     def __post_init__(self) -> None:
         if len(self.text) > MAX_LINE_CHARS:

@@ -1,4 +1,4 @@
-"""The record of every edit that was applied or suggested."""
+"""The record of every edit that was applied or suggested, and of every flag."""
 
 import codecs
 import csv
@@ -53,7 +53,7 @@ class Account:
             self._workbook = original
         check = f"{offset}/{len(data)}/{zlib.crc32(data):08x}"
         for utterance, result in zip(part.utterances, part.results, strict=True):
-            for edit in (edit for edit in result.edits if edit.action != "keep"):
+            for edit in result.marks:
                 columns = utterance.columns or range(len(utterance.text) + 1)
                 where = {"place": utterance.place, "time": utterance.time, "speaker": utterance.speaker}
                 span = {"start": columns[edit.start], "end": columns[edit.end - 1] + 1}

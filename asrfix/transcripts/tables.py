@@ -8,6 +8,7 @@ import regex
 from asrfix.errors import AsrfixError
 from asrfix.io.files import TextFile
 from asrfix.io.tables import Row, delimiter_of, tidy
+from asrfix.io.wordlists import words_in_cell
 from asrfix.transcripts.parts import Located, Part, Selection, Utterance, located_part, safe_names, speaker_prefix
 
 _HEADER_WITHIN_ROWS = 20
@@ -39,9 +40,15 @@ def table_speech(rows: Sequence[Row], selection: Selection, place: str) -> list[
     if names.count(wanted) > 1:
         raise AsrfixError(f"{place}{rows[at].line}: two columns are named “{selection.column}”. Rename one.")
     columns = dict(zip(names, rows[at].cells, strict=True))
-    if selection.group_by and _key(selection.group_by) not in columns:
-        raise AsrfixError(f"there is no column “{selection.group_by}” for --group-by. {columns_of(rows[at:])}")
-    group_column = columns[_key(selection.group_by)] if selection.group_by else None
+
+    def named_by(option: str, name: str | None) -> int | None:
+        if name and _key(name) not in columns:
+            raise AsrfixError(f"there is no column “{name}” for {option}. {columns_of(rows[at:])}")
+        return columns[_key(name)] if name else None
+
+    group_column = named_by("--group-by", selection.group_by)
+    words_column = named_by("--vocabulary-column", selection.vocabulary)
+    vocabularies = dict[str, dict[str, None]]()  # of each call, from any of its rows
     times, speakers = ([columns[n] for n in known if n in columns] for known in (_TIME_HEADERS, _SPEAKER_HEADERS))
     column, width, groups = columns[wanted], rows[at].width, dict[str, list[Speech]]()
     for i, row in enumerate(rows[at + 1 :], at + 1):
@@ -49,8 +56,10 @@ def table_speech(rows: Sequence[Row], selection: Selection, place: str) -> list[
             raise AsrfixError(
                 f"{place}{row.line} has more cells than the header. Put quotes around text with a separator."
             )
+        group = "" if group_column is None else tidy(row.cell(group_column))
+        words = vocabularies.setdefault(group, {}) if group else {}
+        words |= dict.fromkeys(() if words_column is None else words_in_cell(row.cell(words_column)))
         if (text := row.cell(column)).strip():
-            group = "" if group_column is None else tidy(row.cell(group_column))
             named, skip = speaker_prefix(text)
             utterance = Utterance(
                 text[skip:],
@@ -59,6 +68,7 @@ def table_speech(rows: Sequence[Row], selection: Selection, place: str) -> list[
                 _first_filled(row, times),
                 _first_filled(row, speakers) or named,
                 columns=range(skip, len(text) + 1),
+                vocabulary=words,
             )
             groups.setdefault(group, []).append(Speech(i, column, utterance))
     return [speech for group in groups.values() for speech in group]

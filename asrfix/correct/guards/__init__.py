@@ -8,31 +8,37 @@ from asrfix.correct.context import Context
 from asrfix.correct.guards import drugs, grammar, meaning, names, scope, style, terms
 from asrfix.correct.guards.case import Case
 from asrfix.correct.options import Thresholds
-from asrfix.dictionary.lexicon import Lexicon
 
-_GUARDS: tuple[Callable[[Case], Objection | None], ...] = (
-    terms.protected,
-    terms.real_term,
-    terms.inside_word,
+Guards = tuple[Callable[[Case], Objection | None], ...]
+
+_FOR_ALL: Guards = (terms.protected, terms.real_term, drugs.real_drug)
+# A user's entry does what it says, and a counter or a lab name comes with conditions of its own.
+_FOR_ENTRIES_BY_HAND: Guards = (*_FOR_ALL, terms.inside_word, names.term_for_name)
+_FOR_USUAL_SPELLINGS: Guards = (terms.protected,)
+_FOR_THE_REST: Guards = (
+    *_FOR_ALL,
     terms.unlisted_term,
     terms.well_formed_term,
     scope.not_clinical,
     scope.other_subject,
     scope.chosen_word,
     names.name,
+    names.facility,
     grammar.grammar,
     meaning.meaning,
     style.other_spelling,
-    drugs.other_drug,
     drugs.part_of_a_name,
+    drugs.longer_name,
+    drugs.stray_character,
+    drugs.other_drug,
     terms.two_terms,
 )
 
 
-def guarded(candidates: Sequence[Candidate], context: Context, lexicon: Lexicon) -> list[Candidate]:
+def guarded(candidates: Sequence[Candidate], context: Context) -> list[Candidate]:
     """Each with the strongest objection to writing it. Those with no chance are not worth the asking."""
     return [
-        dataclasses.replace(c, objection=objection(Case(c, context, lexicon, candidates)))
+        dataclasses.replace(c, objection=objection(Case(c, context, candidates)))
         if c.entry or c.confidence >= Thresholds.homophone
         else c
         for c in candidates
@@ -40,8 +46,9 @@ def guarded(candidates: Sequence[Candidate], context: Context, lexicon: Lexicon)
 
 
 def objection(case: Case) -> Objection | None:
-    strongest = None
-    for found in filter(None, (guard(case) for guard in _GUARDS)):
+    candidate, strongest = case.candidate, None
+    guards = _FOR_USUAL_SPELLINGS if candidate.rule else _FOR_ENTRIES_BY_HAND if candidate.by_hand else _FOR_THE_REST
+    for found in filter(None, (guard(case) for guard in guards)):
         if not found.may_suggest:
             return found
         strongest = strongest or found

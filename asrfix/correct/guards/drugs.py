@@ -1,16 +1,21 @@
 """A drug is never rewritten into another."""
 
+from collections.abc import Sequence
+
 import regex
+from rapidfuzz.distance import Levenshtein
 
 from asrfix.correct.candidate import Objection
 from asrfix.correct.guards.case import Case
-from asrfix.dictionary.lexicon import drug_names_in
-from asrfix.text.kana import KATAKANA
-from asrfix.text.readings import nearest_sounds
-from asrfix.text.sounds import loosely
-from asrfix.text.vocabulary import normal_form, standing
+from asrfix.correct.guards.meaning import misfit
+from asrfix.correct.options import Thresholds
+from asrfix.correct.slots import is_drug_slot, is_form, starts_a_form
+from asrfix.text.kana import KATAKANA, has_kanji, is_katakana
+from asrfix.text.sounds import sounds
+from asrfix.text.vocabulary import normal_form, standing, zipf
 
-_SURE = 0.7
+_SURE, _COMMON_ZIPF = 0.7, 3.0
+_NEAR_PHONEMES, _MOST_SHARE_MISHEARD = 2, 0.3
 _KATAKANA_RUN = regex.compile(f"[ァ-ヺ][{KATAKANA}]*")  # the ー of えー starts none
 
 
@@ -23,30 +28,95 @@ def part_of_a_name(case: Case) -> Objection | None:
         for e in proposal.best_path
         if e.confidence > _SURE and e.features["word_lift"] > 0 and not e.overlaps(candidate)
     ]
-    for run in () if candidate.by_hand else _KATAKANA_RUN.finditer(case.sentence.text):
+    for run in _KATAKANA_RUN.finditer(case.sentence.text):
         for start, end in ((run.start(), first), (last, run.end())) if case.touches(*run.span()) else ():
             is_repaired = any(edit.start < end and start < edit.end for edit in repairs)
             is_own = candidate.start <= start and end <= candidate.end
             is_word = end - start > 2 and (start, end) in (*case.sentence.long_words, *case.sentence.terms)
+            if case.drug_names:  # with any other word beside it, the whole may be a name: ネオファモチジン
+                is_word = start == candidate.end and is_form(case.sentence.text[start:end])
             if start < end and not (is_own or is_repaired or is_word):
                 return Objection("it is part of a longer katakana word, which may be another drug")
+    return None
+
+
+def stray_character(case: Case) -> Objection | None:
+    """One that is left beside a drug's name shows that the name was longer."""
+    candidate, sentence = case.candidate, case.sentence
+    if not case.lexicon.drugs.is_listed(candidate.term):
+        return None
+    repairs = [edit for edit in case.context.proposal.best_path if edit.confidence > _SURE]
+    for at in sentence.stray_characters(candidate.start - 1, candidate.end + 1):
+        is_repaired = any(
+            each.start <= at < each.end for each in (candidate, *(e for e in repairs if not e.overlaps(candidate)))
+        )
+        if not is_repaired and not starts_a_form(sentence.text, at):
+            return Objection(f"it would leave {sentence.text[at]} astray")
+    return None
+
+
+def real_drug(case: Case) -> Objection | None:
+    """Whoever forced one drug onto another by hand gets to see it, and no more."""
+    candidate = case.candidate
+    if case.lexicon.drugs.is_other(candidate.heard, candidate.term):
+        return Objection(f"{candidate.heard} is a real drug", may_suggest=candidate.by_hand)
+    return None
+
+
+def longer_name(case: Case) -> Objection | None:
+    """甘草湯 is a drug, but not the one that was said where 芍薬甘草湯 fits."""
+    candidate = case.candidate
+    for other in case.rivals if case.drug_names else ():
+        is_around = other.start <= candidate.start and candidate.end <= other.end and other.heard != candidate.heard
+        is_whole = is_around and candidate.term in other.term != candidate.term
+        if is_whole and other.confidence >= Thresholds.suggest and case.lexicon.drugs.is_listed(other.term):
+            return Objection(f"it is only a part of {other.term}")
     return None
 
 
 def other_drug(case: Case) -> Objection | None:
     candidate, text = case.candidate, case.sentence.text
     runs = [run for run in _KATAKANA_RUN.finditer(text) if run.start() < candidate.end and candidate.start < run.end()]
-    new_names = [name for name in drug_names_in(candidate.term) if name not in (run[0] for run in runs)]
-    if not new_names:
+    new_names = [name for name in case.drug_names if name not in (run[0] for run in runs)]
+    is_placed_as_drug = any(case.touches(*run.span()) and is_drug_slot(text, *run.span()) for run in runs)
+    if not (new_names or (is_placed_as_drug and is_katakana(candidate.heard))):
         return None
-    if any(run.start() < candidate.start or candidate.end < run.end() for run in runs):
-        return Objection("it is part of a longer katakana word, which may be another drug")
-    if candidate.by_hand:
-        return None
-    if not any(loosely(nearest_sounds(candidate.heard, said)) == loosely(said) for said in case.term_sounds):
-        return Objection("it does not sound the same, so it may be another drug", may_suggest=True)
     for word in (candidate.heard, *(run[0] for run in runs if len(run[0]) > 2 and run[0] != candidate.heard)):
-        forms = standing(word).normal_forms
-        if forms and not forms & {*new_names, *map(normal_form, new_names)} and word not in candidate.term:
+        if _is_real_word(word, new_names, case):
             return Objection(f"{word} is a real word, and may be another drug", may_suggest=True)
-    return None
+    if candidate.entry or case.is_same_sound or _is_clearly_nearest(case):
+        return None
+    if case.lexicon.drugs.is_complete:
+        return Objection("it is not clearly nearer by sound than every other drug", may_suggest=True)
+    return Objection("it does not sound the same, so it may be another drug", may_suggest=True)
+
+
+def _is_real_word(word: str, names: Sequence[str], case: Case) -> bool:
+    """SudachiDict has drugs that no list has, and also misspellings of those that one has."""
+    candidate, forms = case.candidate, standing(word).normal_forms
+    if not forms or word in candidate.term or len(word) < len(candidate.heard) - 1:
+        return False
+    if is_katakana(word) and (forms & {*names, *map(normal_form, names)} or sounds(word) in case.term_sounds):
+        return False
+    is_rare_or_part = zipf(word) < _COMMON_ZIPF or word != candidate.heard
+    is_called_for = case.is_in_vocabulary or is_drug_slot(case.sentence.text, candidate.start, candidate.end)
+    return not (is_rare_or_part and is_called_for and (case.lexicon.drugs.is_complete or has_kanji(word)))
+
+
+def _is_clearly_nearest(case: Case) -> bool:
+    """Only a complete list shows that what was heard is no drug. A caller's own list may hold a look-alike of the
+    drug that was said, so it settles a tie only with a drug that is none."""
+    drugs, heard = case.lexicon.drugs, case.candidate.heard
+    own = {sounds(reading or text) for text, each in case.lexicon.vocabulary.items() for reading in each.readings}
+    for said in case.term_sounds if drugs.is_complete else ():
+        distance = misfit(heard, said)
+
+        def least_lead(rival: str, said: str = said, distance: int = distance) -> int:
+            if case.is_in_vocabulary:
+                return int(rival in own or Levenshtein.distance(rival, said) <= _NEAR_PHONEMES)
+            return 1 if distance <= _NEAR_PHONEMES else 2
+
+        is_near = distance <= _MOST_SHARE_MISHEARD * len(said)
+        if is_near and all(far - distance >= least_lead(rival) for rival, far in drugs.rivals(heard, said).items()):
+            return True
+    return False

@@ -14,16 +14,10 @@ _NEGATIONS = ("ない", "無い", "ず")
 def grammar(case: Case) -> Objection | None:
     candidate, sentence = case.candidate, case.sentence
     words = [word for word in sentence.words_in(*candidate.changed) if word.text not in candidate.added]
-    if candidate.by_hand and is_hiragana(candidate.heard) and len(candidate.heard) > 4:
-        return None  # a term left in hiragana falls apart into chance particles
     for word in words:
         if word.lemma in _NEGATIONS and (len(word.text) > 1 or word.end == candidate.end):
             return Objection(f"it would swallow the negation {word.text}")
-    swallowed = [word for word in words if _is_grammar(word)]
-    if candidate.by_hand:
-        swallowed = swallowed if all(map(_is_grammar, sentence.words_in(candidate.start, candidate.end))) else []
-    else:
-        swallowed = [word for word in swallowed if not _stands_for_its_sound(word, case)]
+    swallowed = [word for word in words if _is_grammar(word) and not _stands_for_its_sound(word, case)]
     return Objection(f"it would swallow {swallowed[0].text}") if swallowed else None
 
 

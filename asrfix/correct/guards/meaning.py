@@ -53,7 +53,7 @@ def _changed_meaning(case: Case) -> str | None:
     was_labels, now_labels = _labels(candidate.heard), _labels(candidate.term)
     # Where the two sound the same, letters only stand for their sound, as in 造AMR愛.
     is_same_sound = has_kanji(removed) and any(not misfit(candidate.heard, said) for said in term_sounds)
-    if not is_same_sound and _is_relabelled(candidate, was_labels, now_labels):
+    if not is_same_sound and _is_relabelled(was_labels, now_labels):
         return "it would change a number or a type letter"
     for quantity in _QUANTITY.finditer(sentence.text):
         overlaps = quantity.start() < candidate.changed[1] and candidate.start < quantity.end()
@@ -66,7 +66,7 @@ def _changed_meaning(case: Case) -> str | None:
     if side := next((word.text for word in words if word.text in ("左", "右") and word.text not in candidate.term), ""):
         return f"it would drop {side}"
     is_only_added_or_dropped = has_kanji(removed + added) and not (removed and added)
-    if is_only_added_or_dropped and not candidate.by_hand and sounds(guess_reading(candidate.heard)) not in term_sounds:
+    if is_only_added_or_dropped and sounds(guess_reading(candidate.heard)) not in term_sounds:
         return f"it would {'drop' if removed else 'add'} {removed + added}"
     for side, other in ((removed, added), (added, removed)):
         for mark in _TELLING.finditer(side):
@@ -98,11 +98,9 @@ def _labels(text: str) -> list[str]:
     return [_bare(label) for label in _LABEL.findall(text)]
 
 
-def _is_relabelled(candidate: Candidate, was: list[str], now: list[str]) -> bool:
+def _is_relabelled(was: list[str], now: list[str]) -> bool:
     """Whether one label takes another's place. One that is only added or dropped is judged by its sound."""
     lost, gained = set(was) - set(now), set(now) - set(was)
-    if candidate.by_hand:  # a user may well repair an abbreviation, as in HVA1C for HbA1c
-        lost = {label for label in lost if len(label) == 1 or not label.isalpha()}
     return bool(lost and gained) and "".join(was) != "".join(now)
 
 
@@ -113,8 +111,6 @@ def _stands_for_sound(mark: str, candidate: Candidate, term_sounds: Sequence[str
     rest = candidate.heard.removeprefix(mark)
     if rest != candidate.heard and len(rest) > 1 and candidate.term.endswith(rest) and standing(rest).is_word:
         return False  # it qualifies a real word, as in 高コレステロール
-    if candidate.by_hand and mark not in "左右両上下高低不無非未":
-        return True
     for said in term_sounds:
         if mark in candidate.heard and misfit(candidate.heard.replace(mark, "", 1), said) <= misfit(
             candidate.heard, said

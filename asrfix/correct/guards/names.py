@@ -4,40 +4,78 @@ import regex
 
 from asrfix.correct.candidate import Objection
 from asrfix.correct.guards.case import Case
+from asrfix.correct.slots import is_drug_slot, may_be_drug_slot, names_in
+from asrfix.dictionary.bundled import bundled_readings
 from asrfix.text.kana import KANJI, KATAKANA
+from asrfix.text.sounds import sounds
+from asrfix.text.vocabulary import readings_of, standing
 
 _NAME = f"[{KANJI}{KATAKANA}]"
-_COURTESY = (
-    "さん|さま|(?<![仕同多模一異])様(?![のなに]?(?:症状|所見|病変|陰影|変化|構造|顔貌|発作))|ちゃん|くん|君|氏|先生|医師|看護師|薬剤師"
-    "|(?:師長|部長|課長|院長|教授|社長|先輩|選手|議員)(?!(?![宛殿様室夫])\\p{Han})|容疑者"
-    "|と申します|ともうします|と言います|といいます|でございます"
+_FACILITY = regex.compile(
+    f"({_NAME}{{2,12}}?|[ぁ-ゖ]{{2,5}}(?<![のはがをにでとも]))(?:病院|医院|クリニック|薬局|診療所|センター)"
 )
-_CALLED_BY_NAME = regex.compile(
-    f"({_NAME}{{1,8}}?(?: {_NAME}{{1,4}}?)?(?:[ぁ-ゖ]{{1,2}}(?=様|さん|さま))?) ?(?:{_COURTESY})"
-)
-_INSTITUTION = regex.compile(f"({_NAME}{{2,3}})(?:病院|医院|クリニック|薬局)")
-_INTRODUCED = regex.compile(
-    f"(?:名前|氏名|名字|苗字|担当|担当者|担当医|主治医|受付|看護師|薬剤師|医師)(?:は|の|:)、? ?({_NAME}{{1,8}})"
-    "(?=です|でした|と|が(?:承|お|ご|対応|担当)|まで|宛|[、。]|$)"
-)
-
-
-def names_in(text: str) -> list[tuple[int, int]]:
-    """Where the wording shows that a person is named."""
-    return [match.span(1) for pattern in (_CALLED_BY_NAME, _INTRODUCED) for match in pattern.finditer(text)]
 
 
 def name(case: Case) -> Objection | None:
-    for start, end in names_in(case.sentence.text):
+    candidate, text = case.candidate, case.sentence.text
+    if case.is_in_vocabulary and candidate.term not in bundled_readings() and not case.drug_names:
+        return _another_name(case)
+    for start, end in names_in(text):
         if case.touches(start, end):
-            # A term that ends in サン, as acids and powders do, is also heard as someone's name.
-            is_heard_as_name = case.sentence.text[end : case.candidate.end] == "さん"
+            # A term that has サン in it, as acids and powders do, is also heard as someone's name.
+            is_heard_as_name = text[end : candidate.end].startswith("さん")
+            if (
+                (is_heard_as_name or end + 1 < candidate.end)
+                and case.lexicon.drugs.is_listed(candidate.term)
+                and _is_nobody(text[start:end], case)
+            ):
+                return None
             return Objection("it is a person's name", may_suggest=is_heard_as_name)
-    for match in _INSTITUTION.finditer(case.sentence.text):
-        if case.touches(*match.span(1)) and case.candidate.end < match.end() and not case.candidate.by_hand:
+    for nearby in (each.sentence.text for each in (case.context.proposal, *case.context.neighbours)):
+        if candidate.heard in nearby and any(nearby[a:b] == candidate.heard for a, b in names_in(nearby)):
+            return Objection(f"{candidate.heard} is a person's name nearby")
+    return None
+
+
+def _is_nobody(word: str, case: Case) -> bool:
+    """欲観さん is 抑肝散 where a drug is expected, and 陸氏穴 is リクシアナ."""
+    text, candidate = case.sentence.text, case.candidate
+    is_placed = case.context.is_about_drugs and may_be_drug_slot(text, candidate.end)
+    is_expected = is_placed or case.is_in_vocabulary or is_drug_slot(text, candidate.start, candidate.end)
+    return is_expected and (len(word) == 1 or not standing(word).is_personal_name)
+
+
+def _another_name(case: Case) -> Objection | None:
+    """A name from the call's vocabulary replaces only its own sound, and only a whole name. 加藤 is not 佐藤."""
+    candidate = case.candidate
+    named = [span for span in names_in(case.sentence.text) if case.touches(*span)]
+    if any(not case.sentence.on_boundaries(candidate.start, candidate.end) or candidate.end > end for _, end in named):
+        return Objection("it is a person's name")
+    if standing(candidate.heard).is_personal_name:
+        is_same = bool({*map(sounds, readings_of(candidate.heard))} & {*case.term_sounds})
+        return None if is_same else Objection("it is another person's name")
+    return Objection("it is a person's name", may_suggest=True) if named and not case.is_same_sound else None
+
+
+def term_for_name(case: Case) -> Objection | None:
+    """An entry may mend a name, or take in the さん that a term ends with. 花竹さん is still no 鼻茸."""
+    candidate = case.candidate
+    is_named = any(case.touches(start, end) and candidate.end <= end for start, end in names_in(case.sentence.text))
+    return Objection("it is a person's name") if is_named and candidate.term in bundled_readings() else None
+
+
+def facility(case: Case) -> Objection | None:
+    """There are more hospitals than any list has, and 西区医療センター is not 成育医療センター."""
+    candidate = case.candidate
+    for match in _FACILITY.finditer(case.sentence.text):
+        if not case.touches(*match.span(1)) or (case.is_in_vocabulary and case.is_same_sound):
+            continue
+        is_real = case.sentence.is_made_of_words(*candidate.changed) or standing(match[1]).is_proper_noun
+        if _FACILITY.search(candidate.term):
+            is_kind = candidate.term in bundled_readings()  # as 調剤薬局 is
+            is_doubtful = is_real or not (is_kind or case.is_same_sound)
+        else:
+            is_doubtful = len(match[1]) <= 3 and candidate.end < match.end()
+        if is_doubtful:
             return Objection(f"{match[0]} may be a name", may_suggest=True)
-    heard = case.candidate.heard
-    for text in (each.sentence.text for each in (case.context.proposal, *case.context.neighbours)):
-        if heard in text and any(text[start:end] == heard for start, end in names_in(text)):
-            return Objection(f"{heard} is a person's name nearby")
     return None

@@ -40,7 +40,7 @@ def _is_in_run_with_term(case: Case) -> bool:
 def other_subject(case: Case) -> Objection | None:
     """Where nothing else is clinical, real words stay, and so does all that is not plainly a term."""
     candidate, features = case.candidate, case.candidate.features
-    if candidate.by_hand or features["most_clinical_word"] >= _TERM_LIFT:
+    if case.is_in_vocabulary or features["most_clinical_word"] >= _TERM_LIFT:
         return None
     is_called_for = features["term_fits_left"] + features["term_fits_right"] >= _CALLED_FOR_NATS
     if candidate.term in case.lexicon.terms and (
@@ -54,6 +54,6 @@ def chosen_word(case: Case) -> Objection | None:
     """A recogniser that spells the term rightly nearby has chosen its homophone in a clean line on purpose."""
     candidate = case.candidate
     is_spelt = any(candidate.term in each.sentence.text for each in (case.context.proposal, *case.context.neighbours))
-    if candidate.features["is_plain_text"] and not candidate.by_hand and is_spelt:
+    if candidate.features["is_plain_text"] and is_spelt and not case.is_in_vocabulary:
         return Objection(f"{candidate.heard} may be right as it stands", may_suggest=True)
     return None

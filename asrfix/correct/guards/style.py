@@ -4,7 +4,7 @@ import regex
 
 from asrfix.correct.candidate import Objection
 from asrfix.correct.guards.case import Case
-from asrfix.dictionary.lexicon import drug_names_in
+from asrfix.dictionary.bundled import bundled_readings
 from asrfix.text.kana import HIRAGANA, KATAKANA, has_kanji, is_hiragana, is_katakana, spoken_part, to_katakana
 from asrfix.text.readings import nearest_sounds
 from asrfix.text.vocabulary import normal_form, standing
@@ -14,11 +14,11 @@ _KATAKANA_LETTER = regex.compile(f"[{KATAKANA}]")
 
 def other_spelling(case: Case) -> Objection | None:
     candidate = case.candidate
-    if candidate.by_hand:  # the user has chosen a style
+    if case.is_in_vocabulary and candidate.term not in bundled_readings():  # a name has one spelling
         return None
     removed, added = candidate.removed, candidate.added
     if spoken_part(candidate.heard) == spoken_part(candidate.term):
-        same_word = True
+        same_word = not case.lexicon.drugs.is_listed(candidate.term)  # アル、プラゾラム is no way to write a drug
     elif has_kanji(removed) or has_kanji(added):
         pairs = ((candidate.heard, candidate.term), (removed, added))
         is_variant = any(normal_form(a) == normal_form(b) for a, b in pairs)
@@ -27,7 +27,7 @@ def other_spelling(case: Case) -> Objection | None:
     else:  # Sudachi also normalises misspelt drug names, which are errors
         is_other_script = to_katakana(removed) == to_katakana(added) and not _mixes_kana(candidate.heard)
         same_word = is_other_script or (
-            not drug_names_in(candidate.term) and normal_form(candidate.heard) == normal_form(candidate.term)
+            not case.drug_names and normal_form(candidate.heard) == normal_form(candidate.term)
         )
     return Objection("it is the right word, spelt another way") if same_word or _is_spelt_in_kana(case) else None
 

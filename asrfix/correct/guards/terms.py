@@ -7,9 +7,9 @@ import regex
 from asrfix.correct.candidate import Candidate, Objection
 from asrfix.correct.guards.case import Case
 from asrfix.dictionary.bundled import bundled_in
-from asrfix.dictionary.lexicon import Lexicon, drug_names_in
+from asrfix.dictionary.lexicon import Lexicon
 from asrfix.text.kana import KANJI, KATAKANA, is_katakana
-from asrfix.text.vocabulary import standing, zipf
+from asrfix.text.vocabulary import is_respelling, standing, zipf
 
 _MEDICAL_ENDING = regex.compile(".+[症炎癌腫病痛瘍疹疱瘤痺瘻瘡筋骨膜腺腔胞尿管脈臓肛窩剤薬]")
 _RARE_ZIPF = 3.5
@@ -33,12 +33,14 @@ def protected(case: Case) -> Objection | None:
     for start, end in case.lexicon.protection_matcher.spans(text):
         if case.touches(start, end) or (start, end) == (candidate.start, candidate.end):
             return Objection(f"protected by {case.lexicon.protections[text[start:end]].source}")
+    if any(case.touches(*span) for span in case.lexicon.vocabulary_matcher.spans(text) if span in case.sentence.terms):
+        return Objection("it is in the call's vocabulary")
     return None
 
 
 def inside_word(case: Case) -> Objection | None:
     candidate = case.candidate
-    if candidate.by_hand and not case.sentence.on_boundaries(candidate.start, candidate.end):
+    if not case.sentence.on_boundaries(candidate.start, candidate.end):
         return Objection("it is not on word boundaries")
     return None
 
@@ -47,15 +49,21 @@ def real_term(case: Case) -> Objection | None:
     candidate, found = case.candidate, None
     for start, end in case.sentence.terms:
         written = case.sentence.text[start:end]
+        if candidate.by_hand and _yields_to_an_entry(written, candidate):
+            continue
         if start <= candidate.start and candidate.end <= end:
             # Whoever forced one drug onto another by hand gets to see it, and no more.
-            forced = candidate.by_hand and written == candidate.heard and bool(drug_names_in(written))
+            forced = candidate.by_hand and written == candidate.heard and bool(case.lexicon.drugs.names_in(written))
             return Objection(f"{written} is a real term", may_suggest=forced)
         if end - start > 1 and case.touches(start, end) and not _is_there_by_chance(start, end, case):
             inside = candidate.start <= start and end <= candidate.end  # as 感染 in 尋常性感染
-            if not (inside and candidate.by_hand) or drug_names_in(written):
-                found = Objection(f"{written} is a real term", may_suggest=inside and (not found or found.may_suggest))
+            found = Objection(f"{written} is a real term", may_suggest=inside and (not found or found.may_suggest))
     return found
+
+
+def _yields_to_an_entry(term: str, candidate: Candidate) -> bool:
+    """A real term may be restyled, or be part of what was misheard, as ヘモグロビン is of ヘモグロビンA1C."""
+    return term in candidate.heard and (term != candidate.heard or is_respelling(term, candidate.term))
 
 
 def _is_there_by_chance(start: int, end: int, case: Case) -> bool:
@@ -76,7 +84,7 @@ def unlisted_term(case: Case) -> Objection | None:
         word = case.sentence.text[start:end]
         is_rare = _MEDICAL_ENDING.fullmatch(word) and zipf(word) < _RARE_ZIPF
         is_part = end - start < len(candidate.heard) and candidate.start <= start and end <= candidate.end
-        if is_rare and not (is_part or candidate.by_hand) and case.touches(start, end) and standing(word).is_word:
+        if is_rare and not is_part and case.touches(start, end) and standing(word).is_word:
             return Objection(f"{word} may be a real term", may_suggest=True)
     return None
 
@@ -84,7 +92,7 @@ def unlisted_term(case: Case) -> Objection | None:
 def well_formed_term(case: Case) -> Objection | None:
     """Terms are coined by rule: 高 or 低 with a substance and 血症, or a body part with 神経 or 炎."""
     candidate, text = case.candidate, case.sentence.text
-    for run in () if candidate.by_hand else _RUN.finditer(text):
+    for run in _RUN.finditer(text):
         if not case.touches(*run.span()):
             continue
         spans = [
@@ -129,7 +137,7 @@ def two_terms(case: Case) -> Objection | None:
 
 def _are_homophones(ours: Candidate, other: Candidate, lexicon: Lexicon) -> bool:
     is_as_near = abs(ours.features["cost"] - other.features["cost"]) < _SAME_SOUND_COST
-    are_terms = ours.term in lexicon.terms and other.term in lexicon.terms and not ours.by_hand
+    are_terms = ours.term in lexicon.terms and other.term in lexicon.terms
     return ours.changed == other.changed and is_as_near and are_terms and not ours.agrees_with(other)
 
 

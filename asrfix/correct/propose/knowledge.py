@@ -5,7 +5,7 @@ import functools
 import importlib.metadata
 import logging
 from collections import Counter
-from collections.abc import Iterable, Sequence
+from collections.abc import Callable, Iterable, Mapping, Sequence
 from dataclasses import dataclass
 from itertools import count
 from pathlib import Path
@@ -15,10 +15,10 @@ from numpy.typing import NDArray
 
 from asrfix.correct.propose import sound_index, spelling, vocabulary
 from asrfix.correct.propose.sound_index import Floats, SoundIndex
-from asrfix.correct.propose.vocabulary import Vocabulary, vocabulary_of, with_own_terms
+from asrfix.correct.propose.vocabulary import Vocabulary, vocabulary_of, wide_index, with_own_terms
 from asrfix.dictionary import bundled
 from asrfix.dictionary.corpus import Passage, corpus_files, heard_lines, shipped_passages
-from asrfix.dictionary.lexicon import Lexicon, load_lexicon
+from asrfix.dictionary.lexicon import Lexicon, Listed, load_lexicon
 from asrfix.models import ngram, topics
 from asrfix.models.compiled import Arrays, compiled_arrays, packed, unpacked
 from asrfix.text.kana import fold
@@ -39,10 +39,22 @@ class Knowledge:
     in_mistakes: Floats  # of the recogniser
     in_general: Floats
     substitutions: NDArray[np.uint8]
+    drug_index: Callable[[], SoundIndex] | None = None  # made when drugs first come up
 
     def with_lexicon(self, lexicon: Lexicon) -> "Knowledge":
         own = {text: listed.readings for text, listed in lexicon.terms.items() if not listed.is_bundled}
-        return dataclasses.replace(self, vocabulary=with_own_terms(self.vocabulary, own))
+        words = with_own_terms(self.vocabulary, own)
+
+        @functools.cache
+        def drug_index() -> SoundIndex:
+            drugs = (text for text in lexicon.terms if lexicon.drugs.is_listed(text) and text in words.id_of)
+            return wide_index(words, {text: lexicon.terms[text].readings for text in drugs})
+
+        return dataclasses.replace(self, vocabulary=words, drug_index=drug_index)
+
+    def with_call_words(self, words: Mapping[str, Listed]) -> "Knowledge":
+        own = {text: listed.readings for text, listed in words.items()}
+        return dataclasses.replace(self, vocabulary=with_own_terms(self.vocabulary, own, of_call=True))
 
 
 def compile_knowledge(
@@ -78,7 +90,7 @@ def knowledge_from(arrays: Arrays) -> Knowledge:
     return Knowledge(
         Vocabulary(words, dict(zip(words, count())), indexes=[index], **{name: arrays[name] for name in _COLUMNS}),
         ngram.NgramModel(*(arrays[f"ngram_{name}"] for name in ngram.NgramModel._fields)),
-        *(arrays[name] for name in ("in_terms", "in_mistakes", "in_general", "substitutions")),
+        *(arrays["in_terms"], arrays["in_mistakes"], arrays["in_general"], arrays["substitutions"]),
     )
 
 

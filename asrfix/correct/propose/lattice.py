@@ -1,5 +1,6 @@
 """Every way to read a sentence: an arc for each word as it stands, and for each word that a span may have been."""
 
+from collections.abc import Sequence
 from typing import NamedTuple
 
 import numba
@@ -7,8 +8,8 @@ import numpy as np
 from numpy.typing import NDArray
 
 from asrfix.correct.propose.channel import Costs
-from asrfix.correct.propose.sound_index import Floats, Ints, Matches, search
-from asrfix.correct.propose.vocabulary import Vocabulary, least_logprob
+from asrfix.correct.propose.sound_index import Floats, Ints, Matches, SoundIndex, search
+from asrfix.correct.propose.vocabulary import CALL_WORD_LOGPROB, Vocabulary, least_logprob
 from asrfix.correct.sentence import Sentence
 from asrfix.dictionary.entries import Entry
 from asrfix.dictionary.lexicon import Lexicon
@@ -24,7 +25,7 @@ _LONGEST_KEPT_CHARS = 8
 _UNHEARD_COST = 2.0  # of an entry whose two sides do not sound alike
 _KNOWN_LOGPROB = -15.0
 # For ranking the words of one span, in powers of ten.
-_PER_COST, _PER_SHARED_CHARACTER, _UNSEEN_ZIPF = 2.5, 1.0, 2.3
+_PER_COST, _PER_SHARED_CHARACTER, _PER_CALL_WORD, _UNSEEN_ZIPF = 2.5, 1.0, 4.0, 2.3
 
 
 class Lattice(NamedTuple):
@@ -51,8 +52,11 @@ def entries_in(sentence: Sentence, lexicon: Lexicon) -> Entries:
     return found
 
 
-def lattice_of(sentence: Sentence, entries: Entries, vocabulary: Vocabulary, costs: Costs) -> Lattice:
-    both = zip(_kept(sentence, vocabulary), _edits(sentence, entries, vocabulary, costs), strict=True)
+def lattice_of(
+    sentence: Sentence, entries: Entries, vocabulary: Vocabulary, costs: Costs, more: Sequence[SoundIndex] = ()
+) -> Lattice:
+    by_sound = search([*vocabulary.indexes, *more], costs, sentence.readings, sentence.is_edge)
+    both = zip(_kept(sentence, vocabulary), _edits(sentence, entries, vocabulary, by_sound), strict=True)
     columns = [np.concatenate(pair) for pair in both]
     order = np.argsort(columns[0], kind="stable")
     return Lattice(*(column[order] for column in columns))
@@ -74,8 +78,7 @@ def _kept(sentence: Sentence, vocabulary: Vocabulary) -> Lattice:
     return Lattice(start, end, word, no, no.astype(np.float32), no, general, least_logprob(as_term, general))
 
 
-def _edits(sentence: Sentence, entries: Entries, vocabulary: Vocabulary, costs: Costs) -> Lattice:
-    by_sound = search(vocabulary.indexes, costs, sentence.readings, sentence.is_edge)
+def _edits(sentence: Sentence, entries: Entries, vocabulary: Vocabulary, by_sound: Matches) -> Lattice:
     named = [(start, end, vocabulary.id_of[term]) for start, end, term in entries if term in vocabulary.id_of]
     by_entry = (*np.array(named, np.int32).reshape(-1, 3).T, np.full(len(named), _UNHEARD_COST, np.float32))
     matches = Matches._make(map(np.concatenate, zip(by_entry, by_sound, strict=True)))
@@ -84,6 +87,7 @@ def _edits(sentence: Sentence, entries: Entries, vocabulary: Vocabulary, costs: 
     chars = vocabulary.first_code[matches.word + 1] - vocabulary.first_code[matches.word]
     prior = np.maximum(vocabulary.clinical_zipf[matches.word], vocabulary.general_zipf[matches.word] - 0.8)
     rank = np.maximum(prior, _UNSEEN_ZIPF) - _PER_COST * matches.cost + _PER_SHARED_CHARACTER * shared
+    rank += _PER_CALL_WORD * (vocabulary.term_logprob[matches.word] == CALL_WORD_LOGPROB)
     is_same = (lead == chars) & (chars == matches.end - matches.start)
     rank[is_same | (codes[matches.start] == ngram.SILENT) | (codes[matches.end - 1] == ngram.SILENT)] = -np.inf
     rank[: len(named)] = np.inf

@@ -3,9 +3,10 @@
 from collections import defaultdict
 from collections.abc import Collection, Mapping
 
-from asrfix.correct.candidate import Candidate, standard_spelling
+from asrfix.correct.candidate import Candidate
 from asrfix.dictionary.lexicon import Lexicon
 from asrfix.text.kana import is_hiragana
+from asrfix.text.vocabulary import standard_spelling
 
 # A candidate needs this much to be worth a closer look.
 _LEAST_TERM_POSTERIOR, _LEAST_WORD_POSTERIOR, _LEAST_CHARACTER_POSTERIOR = 0.005, 0.03, 0.1

@@ -1,5 +1,6 @@
 """From a piece of text to its candidates: build the lattice, decode it, and keep the edits that have a chance."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass, field, replace
 
 import numpy as np
@@ -8,6 +9,7 @@ from numpy.typing import NDArray
 
 from asrfix.correct.candidate import Candidate
 from asrfix.correct.features.arcs import arc_features
+from asrfix.correct.features.listed_names import likely_names
 from asrfix.correct.features.posteriors import posterior_features
 from asrfix.correct.propose.channel import Costs, learnt_costs
 from asrfix.correct.propose.decoder import Decoding, Weights, decode
@@ -17,6 +19,7 @@ from asrfix.correct.propose.pooling import pooled
 from asrfix.correct.propose.proposal import Proposal
 from asrfix.correct.propose.sound_index import Floats
 from asrfix.correct.sentence import Sentence
+from asrfix.dictionary.call_words import terms_of
 from asrfix.dictionary.lexicon import Lexicon
 from asrfix.text.kana import KANJI, KATAKANA
 
@@ -32,10 +35,18 @@ class Proposer:
     weights: Weights
     costs: Costs = field(default_factory=learnt_costs)
 
+    def with_vocabulary(self, words: Sequence[str]) -> "Proposer":
+        if not words:
+            return self
+        lexicon = self.lexicon.with_vocabulary(terms_of(words))
+        return replace(self, lexicon=lexicon, knowledge=self.knowledge.with_call_words(lexicon.vocabulary))
+
     def propose(self, text: str) -> Proposal:
         sentence = Sentence(text, self.lexicon)
         entries = entries_in(sentence, self.lexicon)
-        lattice = lattice_of(sentence, entries, self.knowledge.vocabulary, self.costs)
+        drug_index = self.knowledge.drug_index if sentence.may_name_drugs else None
+        more = [drug_index()] if drug_index else []
+        lattice = lattice_of(sentence, entries, self.knowledge.vocabulary, self.costs, more)
         features = arc_features(lattice, sentence, self.knowledge)
         scores = self.weights.scores(features)
         decoding = decode(lattice, scores, self.weights.ngram, text, self.knowledge)
@@ -46,16 +57,18 @@ class Proposer:
         }
         return Proposal(
             sentence,
-            *self._candidates(text, entries, lattice, features, decoding),
+            *self._candidates(sentence, entries, lattice, features, decoding),
             *self._subject(text, lattice, decoding),
         )
 
     def _candidates(
-        self, text: str, entries: Entries, lattice: Lattice, features: dict[str, NDArray], decoding: Decoding
+        self, sentence: Sentence, entries: Entries, lattice: Lattice, features: dict[str, NDArray], decoding: Decoding
     ) -> tuple[list[Candidate], list[Candidate]]:
         """All that have a chance, and the likely edits of the best path."""
-        is_rival = _homophones_of_likely_edits(lattice, decoding)
+        text, is_rival = sentence.text, _homophones_of_likely_edits(lattice, decoding)
+        names = likely_names(lattice, sentence, self.knowledge.vocabulary)
         wanted = is_rival | lattice.is_entry | (lattice.is_edit & (decoding.posterior >= _LEAST_ARC_POSTERIOR))
+        wanted[list(names)] = True
         edits: dict[int, Candidate] = {}
         for arc in np.flatnonzero(wanted).tolist():
             start, end = int(lattice.start[arc]), int(lattice.end[arc])
@@ -66,11 +79,12 @@ class Proposer:
         table = np.array(list(features.values()), np.float32).T
 
         def described(arc: int, posterior: float) -> Candidate:
-            own = dict(zip(features, table[arc].tolist(), strict=True))
+            own = dict(zip(features, table[arc].tolist(), strict=True), name_nats=names.get(arc, 0.0))
             own |= posterior_features(edits[arc], posterior, edits.values(), on_path.values())
             return replace(edits[arc], features=own, confidence=posterior)
 
         pools = pooled(edits, set(np.flatnonzero(is_rival).tolist()), self.lexicon)
+        pools = {arc: edits[arc].confidence for arc in names} | pools
         path = (described(arc, edit.confidence) for arc, edit in on_path.items())
         return (
             [described(arc, total) for arc, total in pools.items()],

@@ -18,6 +18,7 @@ _LONGEST_SPAN_CHARS = 24
 _MOST_STATES = 4096
 # A match may cost a base plus so much a phoneme. On the way there it may run ahead by a little.
 _BASE_COST, _COST_PER_PHONEME, _HEAD_START = 0.35, 0.145, 0.45
+_WIDE_HEAD_START = 0.85
 
 
 class Pronunciation(NamedTuple):
@@ -57,7 +58,9 @@ def _encoded(spoken: str) -> NDArray[np.uint8]:
     return np.frombuffer(spoken.encode().translate(_CODES), np.uint8)
 
 
-def index_of(pronunciations: Sequence[Pronunciation]) -> SoundIndex:
+def index_of(pronunciations: Sequence[Pronunciation], *, is_wide: bool = False) -> SoundIndex:
+    """A wide one also finds a word whose first sound was quite another, and is slower to search."""
+    head_start = _WIDE_HEAD_START if is_wide else _HEAD_START
     lengths = np.array([len(each.sounds) for each in pronunciations], np.int64)
     limits = np.minimum([each.most_cost for each in pronunciations], _BASE_COST + _COST_PER_PHONEME * lengths)
     codes, offsets = _encoded("".join(each.sounds for each in pronunciations)), np.cumsum(lengths) - lengths
@@ -65,7 +68,7 @@ def index_of(pronunciations: Sequence[Pronunciation]) -> SoundIndex:
     parents, symbols, cost_limits = (
         [np.array([-1])],
         [np.array([len(SYMBOLS) - 1])],
-        [np.array([_BASE_COST + _HEAD_START])],
+        [np.array([_BASE_COST + head_start])],
     )
     for depth in range(1, lengths.max(initial=0) + 1):
         alive = np.flatnonzero(lengths >= depth)
@@ -75,7 +78,7 @@ def index_of(pronunciations: Sequence[Pronunciation]) -> SoundIndex:
         symbols.append(edges % len(SYMBOLS))
         loosest = np.zeros(len(edges))
         np.maximum.at(loosest, which, limits[alive])
-        cost_limits.append(np.minimum(loosest, _BASE_COST + _COST_PER_PHONEME * depth + _HEAD_START))
+        cost_limits.append(np.minimum(loosest, _BASE_COST + _COST_PER_PHONEME * depth + head_start))
     match_limit, order = np.full(nodes, -1.0), np.argsort(node_of, kind="stable")
     np.maximum.at(match_limit, node_of, limits)
     return SoundIndex(

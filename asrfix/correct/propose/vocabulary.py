@@ -2,7 +2,7 @@
 
 import functools
 import math
-from collections import Counter, defaultdict
+from collections import ChainMap, Counter, defaultdict
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass
 from itertools import count
@@ -32,6 +32,7 @@ _TERM_COST, _CLINICAL_COST, _COMMON_COST, _CHARACTER_COST = 2.8, 1.6, 0.6, 0.4
 # A word that the n-gram model has hardly seen still has this log-probability, or this share of its general one.
 _TERM_LOGPROB, _COMMON_SHARE = -14.5, 0.15
 _OWN_TERMS_SHARE, _MOST_OWN_TERM_LOGPROB = 0.01, -10.0
+CALL_WORD_LOGPROB = -8.0
 
 
 @dataclass(frozen=True)
@@ -118,20 +119,22 @@ def vocabulary_of(passages: Iterable[Passage], lexicon: Lexicon) -> Vocabulary:
     )
 
 
-def with_own_terms(vocabulary: Vocabulary, terms: Mapping[str, Sequence[str]]) -> Vocabulary:
+def with_own_terms(vocabulary: Vocabulary, terms: Mapping[str, Sequence[str]], *, of_call: bool = False) -> Vocabulary:
     """With a user's terms and their readings. The shorter the list, the likelier each of them is."""
     if not terms:
         return vocabulary
     said = {text: _term_sounds(text, readings) for text, readings in terms.items()}
     new = [text for text in terms if text not in vocabulary.id_of]
-    id_of = {**vocabulary.id_of, **dict(zip(new, count(len(vocabulary.words))))}
+    new_ids = dict(zip(new, count(len(vocabulary.words))))
+    # A copy is quicker to look in, and a chain is quicker to make.
+    id_of = ChainMap(new_ids, vocabulary.id_of) if of_call else {**vocabulary.id_of, **new_ids}  # type: ignore[arg-type]
 
     def extended(column: NDArray, values: Iterable[float]) -> NDArray:
         return np.concatenate([column, np.fromiter(values, column.dtype)])
 
     term_logprob = extended(vocabulary.term_logprob, [0] * len(new))
     own_logprob = np.clip(math.log(_OWN_TERMS_SHARE / len(terms)), _TERM_LOGPROB, _MOST_OWN_TERM_LOGPROB)
-    term_logprob[[id_of[text] for text in terms]] = own_logprob
+    term_logprob[[id_of[text] for text in terms]] = CALL_WORD_LOGPROB if of_call else own_logprob
     pronunciations = [
         Pronunciation(spoken, id_of[text], _most_cost(text, True, 0)) for text in terms for spoken in sorted(said[text])
     ]
@@ -144,9 +147,18 @@ def with_own_terms(vocabulary: Vocabulary, terms: Mapping[str, Sequence[str]]) -
         term_logprob,
         np.concatenate([vocabulary.codes, ngram.encode("".join(new))]),
         extended(vocabulary.first_code, vocabulary.first_code[-1] + np.cumsum([len(text) for text in new])),
-        [*vocabulary.indexes, index_of(pronunciations)],
+        [*vocabulary.indexes, index_of(pronunciations, is_wide=of_call)],
         vocabulary.vectors,
     )
+
+
+def wide_index(vocabulary: Vocabulary, terms: Mapping[str, Sequence[str]]) -> SoundIndex:
+    pronunciations = [
+        Pronunciation(spoken, vocabulary.id_of[text], _TERM_COST)
+        for text, readings in terms.items()
+        for spoken in sorted(_term_sounds(text, readings))
+    ]
+    return index_of(pronunciations, is_wide=True)
 
 
 def _term_sounds(text: str, readings: Sequence[str]) -> set[str]:

@@ -2,7 +2,7 @@
 import { $, element } from "./dom.js";
 import { inJapanese } from "./wording.js";
 
-const STATES = { applied: "自動修正", suggested: "提案・要確認", accepted: "採用済み", rejected: "元のまま" };
+const STATES = { applied: "自動修正", suggested: "提案・要確認", flagged: "候補なし・要確認", accepted: "採用済み", rejected: "元のまま" };
 
 function clock(seconds) {
   const [hours, minutes] = [Math.floor(seconds / 3600), Math.floor(seconds / 60) % 60];
@@ -58,13 +58,13 @@ export function drawDetail(spot, choose) {
   }
   const { option } = spot;
   const shown = spot.text === spot.heard ? option?.text ?? "…" : spot.text;
-  const about = option?.text === shown && [
+  const about = spot.flag ? [element("p", {}, inJapanese(spot.flag.reason))] : option?.text === shown && [
     element("p", {}, inJapanese(option.reason)),
     element("p", { className: "quiet" }, `確信度 ${Math.round(option.confidence * 100)}%　出典 ${option.source.split(/[\\/]/).at(-1)}`),
   ];
   const rivals = spot.options.length > 1 ? spot.options.slice(0, 9) : [];
   $("detail").replaceChildren(
-    element("span", { className: `badge ${spot.state}` }, option || spot.isReviewed ? STATES[spot.state] : "書き直し"),
+    element("span", { className: `badge ${spot.state}` }, option || spot.flag || spot.isReviewed ? STATES[spot.state] : "書き直し"),
     element("p", { className: "pair" }, element("span", {}, `${spot.heard} → `), element("strong", {}, shown)),
     ...(about || []),
     element("div", { className: "row" }, ...rivals.map((rival, i) => element(
@@ -76,9 +76,9 @@ export function drawDetail(spot, choose) {
 }
 
 export function drawProgress(spots) {
-  const count = (state) => spots.filter((spot) => spot.state === state).length;
+  const open = spots.filter((spot) => spot.needsLook).length;
   const reviewed = spots.filter((spot) => spot.isReviewed).length;
-  $("remaining").textContent = count("suggested") ? `要確認 ${count("suggested")} 件` : "要確認はありません";
+  $("remaining").textContent = open ? `要確認 ${open} 件` : "要確認はありません";
   $("counts").textContent = `確認済み ${reviewed} / ${spots.length}`;
   Object.assign($("bar"), { max: spots.length || 1, value: spots.length ? reviewed : 1 });
 }

@@ -19,7 +19,7 @@ const mayLeave = () => !transcript || transcript.isSaved || confirm("ダウン�
 async function open(file, options = {}) {
   if (!mayLeave()) return;
   // A copy, since the file on disk may change before the download.
-  const asked = { file: new File([await file.arrayBuffer()], file.name), ...options };
+  const asked = { file: new File([await file.arrayBuffer()], file.name), vocabulary: $("vocabulary").value, ...options };
   notify("校正しています…");
   const { utterances } = await json("v1/review", form({ column: "", group_by: "", ...asked }));
   // Reviewing needs no token. It is asked for when something is to be remembered.
@@ -28,6 +28,7 @@ async function open(file, options = {}) {
   if (transcript) openRecording(null); // it belongs to the last transcript
   [transcript, fields] = [new Transcript(utterances), asked];
   $("notice").hidden = true;
+  $("vocabulary").value = ""; // one call's words must not reach the next
   const longest = utterances.reduce((most, utterance) => Math.max(most, utterance.speaker.length), 0);
   $("lines").style.setProperty("--speaker-width", longest ? `${Math.min(longest, 8) + 1}em` : "0");
   current = undefined;
@@ -132,7 +133,13 @@ async function download() {
   transcript.isSaved = edits === JSON.stringify(transcript.edits);
 }
 
-const accept = () => settle(current?.state === "accepted" ? current.text : current?.option?.text);
+function accept() {
+  if (current?.state === "accepted") settle(current.text);
+  else if (current?.flag) retype(); // there is nothing to accept
+  else settle(current?.option?.text);
+}
+
+
 const next = () => select(following(() => true));
 const previous = () => select(following(() => true, -1));
 const BUTTONS = {
@@ -148,7 +155,7 @@ const BUTTONS = {
 const KEYS = {
   KeyA: accept, Enter: accept, KeyR: BUTTONS.reject, KeyE: retype, Space: BUTTONS.play, KeyM: BUTTONS.remember,
   KeyD: BUTTONS.download, KeyU: undo, KeyJ: next, ArrowDown: next, KeyK: previous, ArrowUp: previous,
-  KeyN: () => select(following((spot) => spot.state === "suggested")),
+  KeyN: () => select(following((spot) => spot.needsLook)),
 };
 
 function onKey(event) {

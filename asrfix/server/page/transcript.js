@@ -2,8 +2,8 @@
 
 /** A stretch of one line that may change: its candidates, and what the reviewer made of it. */
 class Spot {
-  constructor(line, start, end, edits = []) {
-    Object.assign(this, { line, start, end, heard: line.slice(start, end), isReviewed: false });
+  constructor(line, start, end, edits = [], flag = null) {
+    Object.assign(this, { line, start, end, flag, heard: line.slice(start, end), isReviewed: false });
     // Rivals may cover slightly different spans, so each is spelt out over the whole stretch.
     const whole = (edit) => line.slice(start, edit.start) + edit.term + line.slice(edit.end, end);
     this.options = edits
@@ -14,8 +14,12 @@ class Spot {
   }
 
   get state() {
-    if (this.text === this.heard) return this.isReviewed ? "rejected" : "suggested";
+    if (this.text === this.heard) return this.isReviewed ? "rejected" : this.flag ? "flagged" : "suggested";
     return this.isReviewed ? "accepted" : "applied";
+  }
+
+  get needsLook() {
+    return ["suggested", "flagged"].includes(this.state);
   }
 
   get option() {
@@ -41,7 +45,10 @@ class Line {
       if (last && edit.start < last.end) Object.assign(last, { end: Math.max(last.end, edit.end), edits: [...last.edits, edit] });
       else groups.push({ start: edit.start, end: edit.end, edits: [edit] });
     }
-    this.spots = groups.map((group) => new Spot(this, group.start, group.end, group.edits));
+    this.spots = [
+      ...groups.map((group) => new Spot(this, group.start, group.end, group.edits)),
+      ...this.flags.map((flag) => new Spot(this, flag.start, flag.end, [], flag)),
+    ].sort((a, b) => a.start - b.start);
   }
 
   slice(start, end) {
