@@ -89,8 +89,8 @@ def test_an_error_that_could_be_two_terms_suggests_both(corrector):
 
 def test_a_known_word_is_never_changed_nor_written(lm, run, monkeypatch):
     Path("known.csv").write_text("コード,病名\n1,脳高速\n2,翠嶺病棟\n", "cp932")
-    text = "脳高速のあと経連が出て、水冷病頭に入院しました。"
-    expected = "脳高速のあと痙攣が出て、水冷病頭に入院しました。"
+    text = "脳高速のあと経連が出て、水冷病棟に入院しました。"
+    expected = "脳高速のあと痙攣が出て、水冷病棟に入院しました。"
     assert Corrector.load(known=["known.csv"]).correct(text).text == expected
     monkeypatch.setattr("asrfix.dictionary.known.read_terms", None)  # it is cached by now
     assert run("correct", "-", "--known", "known.csv", stdin=text).stdout == expected

@@ -122,8 +122,16 @@ def test_a_character_that_stands_for_its_sound_is_fair_game(marked, term):
         ("|けいれん|がある", "痙攣", "apply"),
         ("|タキソテール|の点滴", "タキソール", "suggest"),
         ("|心臓病|です", "腎臓病", "keep"),
-        ("痛い|のです|か", "呂律", "keep"),
-        ("|左足弱|です", "右足弱", "keep"),
+        ("|サクシン注|を打つ", "サクシゾン注", "suggest"),
+        ("|亜鉛華軟膏|を塗る", "白色軟膏", "suggest"),
+        ("|あまりーる|を飲む", "アルマール", "suggest"),
+        ("|ミヤBM|を飲む", "ミヤビーエム", "apply"),
+        ("朝に|2畳|飲む", "2錠", "apply"),
+        ("1|2畳|です", "2錠", "keep"),
+        ("|欲感さん|を飲む", "抑肝散", "apply"),
+        ("|ヘモグロビンA1C|の値", "HbA1c", "apply"),
+        ("|新城先生|です", "新庄先生", "apply"),
+        ("|花竹|さんです", "鼻茸", "keep"),
     ],
 )
 def test_entries_by_hand(marked, term, expected):
@@ -165,7 +173,7 @@ def test_a_real_word_stays_beside_its_homophone():
 
 
 def test_a_short_term_amid_errors_is_there_by_chance():
-    assert outcome("|換気脳症外|があります", "肝機能障害") == "apply"
+    assert outcome("|換気脳症外|があります", "肝機能障害", unlisted=["気脳症"]) == "apply"
 
 
 @pytest.mark.parametrize(

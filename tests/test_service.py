@@ -207,10 +207,10 @@ def test_the_openai_client_transcribes_and_no_upload_reaches_the_disk(client, mo
 
 
 def test_a_failure_is_logged_without_the_text(client, monkeypatch, caplog):
-    def fail(text):
-        raise ValueError(text)
+    def fail(contexts):
+        raise ValueError(contexts[0].text)
 
-    monkeypatch.setattr(client.service.rules.corrector, "scan", fail)
+    monkeypatch.setattr(client.service.rules.corrector, "edits", fail)
     answer = client.post("/v1/correct", json={"text": SEIZURE})
     assert answer.status_code == 500 and "ValueError" in caplog.text and "経連" not in caplog.text + answer.text
 

@@ -38,7 +38,7 @@ def test_a_dictionary_corrects_and_its_takes_are_not_mined_again(run, lm):
     assert DICT.read_bytes() == (STORED / DICT).read_bytes()
 
 
-@pytest.mark.parametrize(("is_safe", "threshold"), [(True, 0.8), (True, 0.97), (False, 0.99)])
+@pytest.mark.parametrize(("is_safe", "threshold"), [(True, 0.85), (True, 0.9), (False, 0.99)])
 def test_a_calibration_keeps_its_meaning_and_is_never_altered(lm, corrector, caplog, is_safe, threshold, monkeypatch):
     fields = json.loads(lzma.decompress(Path("calibration.json.xz").read_bytes()))
     content = json.dumps(fields | {"is_safe": is_safe, "threshold": threshold}, indent=1)

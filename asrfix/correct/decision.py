@@ -12,11 +12,11 @@ from asrfix.correct.candidate import Candidate, without_overlaps, worth
 from asrfix.correct.features.masked_lm import likelihood_gain
 from asrfix.correct.options import Options, Thresholds
 from asrfix.text.edits import Action
-from asrfix.text.vocabulary import is_ordinary
+from asrfix.text.vocabulary import is_ordinary, is_respelling
 
 _HAND_WRITTEN_CONFIDENCE = 0.99
 _HAND_WRITTEN_LOGIT = 6.0  # what a user's entry adds for an ordinary word, which the language model may take away
-_REPAIRED_NEARBY_NATS = 1.5
+_REPAIRED_NEARBY_NATS, _PER_NGRAM_NAT = 1.5, 0.8
 _PLAUSIBLE_LOGPROB = -9.0
 _LEAST_RIVAL_SHARE = 0.2
 
@@ -74,13 +74,16 @@ def _alone(candidate: Candidate, calibration: Calibration, threshold: float, top
 
 
 def _hand_written_confidence(candidate: Candidate, calibration: Calibration) -> float:
-    """The user's word is taken for a non-word. An ordinary word has to lose by the likelihoods, and
-    by the text too if the model was never measured."""
+    """The user's word is taken for a non-word, and for a choice of style. An ordinary word has to lose by the
+    likelihoods, and by the text too if the model was never measured."""
     assert candidate.as_heard
-    if not is_ordinary(candidate.heard) and sum(candidate.as_heard.log_probabilities) < _PLAUSIBLE_LOGPROB:
+    is_plausible = is_ordinary(candidate.heard) or sum(candidate.as_heard.log_probabilities) >= _PLAUSIBLE_LOGPROB
+    if not is_plausible or is_respelling(candidate.heard, candidate.term):
         return _HAND_WRITTEN_CONFIDENCE
+    features = candidate.features
     by_text = logit(candidate.confidence) + (math.inf if calibration.weights else _HAND_WRITTEN_LOGIT)
-    by_likelihood = likelihood_gain(candidate) + _REPAIRED_NEARBY_NATS * candidate.features["same_edit_nearby"]
+    by_likelihood = likelihood_gain(candidate) + _REPAIRED_NEARBY_NATS * features["same_edit_nearby"]
+    by_likelihood += _PER_NGRAM_NAT * features["fit_gain"]
     return min(_HAND_WRITTEN_CONFIDENCE, float(expit(min(by_text, by_likelihood))))
 
 

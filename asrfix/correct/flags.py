@@ -72,13 +72,12 @@ def _unknown_words(context: Context) -> Iterator[Span]:
             run.start(),
             next((at for at in range(run.start() + 2, run.end()) if is_form(text[at : run.end()])), run.end()),
         )
-        is_slot = is_drug_slot(text, start, end)
-        if not (is_slot or context.is_about_drugs):
+        is_slot, may_be_slot = is_drug_slot(text, start, end), may_be_drug_slot(text, end)
+        if not (is_slot or may_be_slot or context.is_about_drugs):
             continue
         words = [run[0]] if run[0].isascii() else _KATAKANA_WORD.findall(text[start:end])
-        if any(not _is_known(word, context) for word in words) or (
-            (is_slot or may_be_drug_slot(text, end)) and _is_garbled(start, end, sentence)
-        ):
+        is_placed = is_slot or (may_be_slot and context.is_about_drugs)
+        if any(not _is_known(word, context) for word in words) or (is_placed and _is_garbled(start, end, sentence)):
             yield start, end
 
 

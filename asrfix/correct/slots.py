@@ -29,6 +29,7 @@ _COURTESY = (
 _CALLED_BY_NAME = regex.compile(
     f"({_NAME}{{1,8}}?(?: {_NAME}{{1,4}}?)?(?:[ぁ-ゖ]{{1,2}}(?=様|さん|さま))?) ?(?:{_COURTESY})"
 )
+_BEFORE_COURTESY = regex.compile(f" ?(?:{_COURTESY})")
 _INTRODUCED = regex.compile(
     f"(?:名前|氏名|名字|苗字|担当|担当者|担当医|主治医|受付|看護師|薬剤師|医師)(?:は|の|:)、? ?({_NAME}{{1,8}})"
     "(?=です|でした|と|が(?:承|お|ご|対応|担当)|まで|宛|[、。]|$)"
@@ -38,6 +39,11 @@ _INTRODUCED = regex.compile(
 def names_in(text: str) -> list[tuple[int, int]]:
     """Where the wording shows that a person is named."""
     return [match.span(1) for pattern in (_CALLED_BY_NAME, _INTRODUCED) for match in pattern.finditer(text)]
+
+
+def is_name_slot(text: str, start: int, end: int) -> bool:
+    """Even for a name in kana, whose start the wording does not show."""
+    return bool(_BEFORE_COURTESY.match(text, end)) or any(a <= start and b == end for a, b in names_in(text))
 
 
 def is_form(word: str) -> bool:

@@ -61,10 +61,14 @@ class Drugs:
         said = {name: self._readings[name] for name in ours if name in self._readings}
         return any(name not in theirs and said[name] not in map(self._readings.get, theirs) for name in said)
 
+    def is_same(self, heard: str, term: str) -> bool:
+        """As ミヤBM and ミヤビーエム are."""
+        return heard in self._listed and bool(self.names_in(term)) and not self.is_other(heard, term)
+
     def may_be_other(self, heard: str, term: Term) -> bool:
         """Short of a complete list, so may any name in kana that sounds otherwise than the term."""
         text = fold(term.text)
-        if heard == text or not self.names_in(text):
+        if heard == text or not self.names_in(text) or self.is_same(heard, text):
             return False
         if self.is_other(heard, text):
             return True

@@ -82,7 +82,7 @@ class Reviewer:
             yield Finding(entry.source, "error", message)
         elif cause := self._why_it_never_fires(heard, fold(entry.term)):
             yield Finding(entry.source, "warning", f"{cause}, so it will never be rewritten")
-        else:
+        elif not is_respelling(heard, fold(entry.term)):
             known = standing(heard)
             if known.is_personal_name:
                 yield Finding(entry.source, "warning", f"{heard} is also a person's name")
@@ -93,7 +93,7 @@ class Reviewer:
     def _why_it_never_fires(self, heard: str, term: str) -> str:
         if self._drugs.is_other(heard, term):
             return f"{heard} is a real drug"
-        if heard in self._real_terms and not is_respelling(heard, term):
+        if heard in self._real_terms and not (is_respelling(heard, term) or self._drugs.is_same(heard, term)):
             return f"{heard} is a real term"
         for word in (fold(entry.heard) for entry in self._protections):
             if word != heard and word in heard and word not in term:

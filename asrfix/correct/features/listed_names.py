@@ -13,9 +13,9 @@ from asrfix.correct.propose.channel import NATS_PER_UNIT
 from asrfix.correct.propose.lattice import Lattice
 from asrfix.correct.propose.vocabulary import Vocabulary
 from asrfix.correct.sentence import Sentence
-from asrfix.correct.slots import is_drug_slot, is_form, may_be_drug_slot, names_in
+from asrfix.correct.slots import is_drug_slot, is_form, is_name_slot, may_be_drug_slot
 from asrfix.text.kana import KATAKANA
-from asrfix.text.vocabulary import standing
+from asrfix.text.vocabulary import readings_of, standing
 
 _KATAKANA_RUN = regex.compile(f"[ァ-ヺ][{KATAKANA}]*")
 _NATS_PER_PHONEME, _LEAST_NATS, _RIVAL_WITHIN_NATS = 1.1, 0.5, 1.5
@@ -33,7 +33,7 @@ _LOGITS = {
     "is_a_word": -2.0,
 }
 _CUT_RUN_NATS = 3.0
-_NAMED_LOGIT = 3.0
+_NAMED_LOGIT = 4.0
 _FLUENT_LOGPROB = -12.0
 
 
@@ -64,8 +64,9 @@ def name_logit(candidate: Candidate, context: Context) -> float:
     if not (nats := candidate.features["name_nats"]):
         return -np.inf
     is_drug = bool(lexicon.drugs.names_in(candidate.term))
-    if not is_drug and any(start <= span[0] and span[1] == end for start, end in names_in(sentence.text)):
-        return _NAMED_LOGIT - NATS_PER_UNIT * candidate.features["cost"] / 2
+    if not is_drug and is_name_slot(sentence.text, *span):
+        is_read_alike = {*readings_of(candidate.heard)} & {*lexicon.terms[candidate.term].readings}
+        return _NAMED_LOGIT - (0 if is_read_alike else NATS_PER_UNIT * candidate.features["cost"] / 2)
     is_subject, is_a_word = is_drug and context.is_about_drugs, bool(standing(candidate.heard).normal_forms)
     is_katakana_run = any(run.span() == span for run in _KATAKANA_RUN.finditer(sentence.text))
     features = {

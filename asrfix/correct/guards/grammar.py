@@ -3,6 +3,7 @@
 from asrfix.correct.candidate import Objection
 from asrfix.correct.guards.case import Case
 from asrfix.correct.guards.meaning import misfit
+from asrfix.correct.slots import is_name_slot
 from asrfix.text.kana import is_hiragana, is_katakana
 from asrfix.text.vocabulary import standing
 from asrfix.text.words import Word
@@ -24,6 +25,8 @@ def grammar(case: Case) -> Objection | None:
 def _stands_for_its_sound(word: Word, case: Case) -> bool:
     """As が does in コツが細胞 and で in でパケン, and as の in 未破裂の動脈瘤 does not."""
     candidate, text = case.candidate, case.sentence.text
+    if case.is_in_vocabulary and case.is_same_sound and is_name_slot(text, candidate.start, candidate.end):
+        return candidate.start < word.start or not case.sentence.words_in(word.start - 1, word.start)  # 官の様
     is_inside = candidate.start < word.start and word.end < candidate.end
     if is_inside and word.pos != "感動詞" and candidate.removed != word.text:
         return True

@@ -49,7 +49,7 @@ def real_term(case: Case) -> Objection | None:
     candidate, found = case.candidate, None
     for start, end in case.sentence.terms:
         written = case.sentence.text[start:end]
-        if candidate.by_hand and _yields_to_an_entry(written, candidate):
+        if candidate.by_hand and _yields_to_an_entry(written, case):
             continue
         if start <= candidate.start and candidate.end <= end:
             # Whoever forced one drug onto another by hand gets to see it, and no more.
@@ -61,9 +61,12 @@ def real_term(case: Case) -> Objection | None:
     return found
 
 
-def _yields_to_an_entry(term: str, candidate: Candidate) -> bool:
+def _yields_to_an_entry(term: str, case: Case) -> bool:
     """A real term may be restyled, or be part of what was misheard, as ヘモグロビン is of ヘモグロビンA1C."""
-    return term in candidate.heard and (term != candidate.heard or is_respelling(term, candidate.term))
+    heard, written = case.candidate.heard, case.candidate.term
+    return term in heard and (
+        term != heard or is_respelling(term, written) or case.lexicon.drugs.is_same(term, written)
+    )
 
 
 def _is_there_by_chance(start: int, end: int, case: Case) -> bool:

@@ -8,7 +8,6 @@ import regex
 
 from asrfix.correct.candidate import Candidate
 from asrfix.correct.context import Context
-from asrfix.correct.slots import speaks_of_drugs
 from asrfix.dictionary.bundled import bundled_readings
 
 _CONFIDENCE = 0.95
@@ -33,7 +32,7 @@ _TIMES_A_DAY = regex.compile(
 _MEASURES_ANOTHER_THING = regex.compile(
     "部屋|和室|洋室|寝室|広さ|間取|リビング|ワンルーム|憲法|法律|規[則約定]|条[文例]|[師機事険護]法|違反"
 )
-_TAKING = regex.compile("飲|服|ずつ|[1一]日|[1一]回|朝|寝る前|食[前後間]|ミリ")
+_TAKING = regex.compile("飲|服|ずつ|[1一]日|[1一]回|朝|寝る前|食[前後間]|ミリ|残|足[しさ]|増|減|追加|処方|点眼|さし")
 _SUBJECT_WITHIN_CHARS = 16
 
 _LATIN_WORD = regex.compile(r"(?<![A-Za-z0-9])[A-Za-z](?:[A-Za-z0-9]|[- .](?=[A-Za-z0-9]))*")
@@ -88,9 +87,7 @@ def _is_about_a_drug(context: Context, start: int, end: int) -> bool:
     )
     if _MEASURES_ANOTHER_THING.search(near):
         return False
-    if speaks_of_drugs(near) or any(
-        context.lexicon.drugs.is_listed(near[a:b]) for a, b in context.lexicon.real_terms_in(near)
-    ):
+    if any(context.lexicon.drugs.is_listed(near[a:b]) for a, b in context.lexicon.real_terms_in(near)):
         return True
     return bool(_TAKING.search(near)) and (context.is_about_drugs or "飲" in right[:5])
 
