@@ -66,6 +66,17 @@ def corrector_with(lm, tmp_path_factory):
     return build
 
 
+@pytest.fixture(scope="session")
+def formulary(tmp_path_factory):
+    """The bundled names as products, and two that only this list has."""
+    from asrfix.dictionary.bundled import bundled_drugs
+
+    path = tmp_path_factory.mktemp("formulary") / "drugs.csv"
+    products = (f"{name}錠５ｍｇ" for name in [*sorted(bundled_drugs()), "ゾルバトリキサ", "アムロジビソ"])
+    path.write_text("品名\n" + "\n".join(products), "utf-8")
+    return path
+
+
 @pytest.fixture
 def run(caplog):
     """The command, in this process. Its notices come back in `log`."""

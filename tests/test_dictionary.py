@@ -82,11 +82,47 @@ def test_add_warns(run, heard, term, warning):
     assert entries() == [(heard, term, "")]
 
 
-@pytest.mark.parametrize(("heard", "term"), [("ノルバデックス", "ノルバスク"), ("ザルトレキサ", "ザルトプロフェン")])
+@pytest.mark.parametrize(
+    ("heard", "term"),
+    [
+        ("ノルバデックス", "ノルバスク"),
+        ("ザルトレキサ", "ザルトプロフェン"),
+        ("サクシン注", "サクシゾン注"),
+        ("ザクシノン注", "サクシゾン注"),
+        ("亜鉛華軟膏", "白色軟膏"),
+        ("あまりーる", "アルマール"),
+        ("ペニシラミン", "ペニシリン"),
+    ],
+)
 def test_one_drug_for_another_needs_force(run, heard, term):
     assert "--force" in run("dict", "add", heard, term).log
     assert not DICT.exists()
     assert run("dict", "add", heard, term, "--force").exit_code == 0
+    assert run("dict", "check").exit_code == 0
+
+
+@pytest.mark.parametrize("line", ["ザルトレキサ ザルトプロフェン # 薬局に確認", "ザルトレキサ,ザルトプロフェン"])
+def test_forcing_marks_a_line_that_is_already_there(run, line):
+    DICT.write_text(f"{line}\n", "utf-8")
+    assert run("dict", "check").exit_code == 1
+    run("dict", "add", "ザルトレキサ", "ザルトプロフェン", "--force")
+    assert run("dict", "check").exit_code == 0 and entries() == [("ザルトレキサ", "ザルトプロフェン", "")]
+    assert ("薬局に確認" in DICT.read_text("utf-8")) == ("薬局に確認" in line)
+    DICT.write_text("ザルトレキサ,ザルトプロフェン,# forced\r\n", "cp932")  # as Excel saves it
+    assert run("dict", "check").exit_code == 0
+
+
+@pytest.mark.parametrize(
+    ("heard", "term"), [("あすべりん", "アスベリン"), ("ろきそにん", "ロキソニン"), ("胃がん", "胃癌")]
+)
+def test_a_harmless_entry_gets_no_warning(run, heard, term):
+    assert "Warning" not in run("dict", "add", heard, term).log and entries()
+
+
+def test_add_says_when_an_entry_can_never_fire(run):
+    run("dict", "add", "経連", "経連")
+    assert "never be rewritten" in run("dict", "add", "熱性経連", "熱性痙攣").log
+    assert "never be rewritten" in run("dict", "add", "サクシン注", "サクシゾン注", "--force").log
 
 
 @pytest.mark.parametrize(

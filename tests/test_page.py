@@ -13,7 +13,7 @@ CHROMIUM = shutil.which("chromium") or shutil.which("google-chrome")
 pytestmark = pytest.mark.skipif(not CHROMIUM, reason="needs chromium on PATH")
 
 MARKUP = "<script>window.ran=1</script><img/src/onerror=window.ran=1>"
-LINES = ("手足の経連があります。", "心筋高速の疑いがあります。", "心レンズを取りましょう。")
+LINES = ("手足の経連があります。", "心筋高速の疑いがあります。", "グロセミドを飲んでいます。")
 SRT = "".join(f"{i + 1}\n00:00:0{2 * i},000 --> 00:00:0{2 * i + 1},000\n{line}\n\n" for i, line in enumerate(LINES))
 expect.set_options(timeout=60_000)
 
@@ -60,7 +60,7 @@ def test_a_review_is_downloaded_and_what_was_remembered_is_applied_next_time(pag
     expect(marks).to_have_class(["applied current", "rejected", "accepted"])
     page.keyboard.press("m")
     expect(page.locator("#notice")).to_contain_text("辞書に登録しました")
-    reviewed = SRT.replace("経連", "痙攣").replace("心レンズ", "心電図").encode("cp932")
+    reviewed = SRT.replace("経連", "痙攣").replace("グロセミド", "フロセミド").encode("cp932")
     assert downloaded(page) == ("call.校正済み.srt", reviewed)
 
     page.reload()
@@ -153,3 +153,19 @@ def test_without_the_token_one_can_review_and_is_asked_for_it_to_remember(browse
         page.fill("#token", TOKEN)
         page.keyboard.press("Enter")
         expect(page.locator("#notice")).to_contain_text("「経連」を保護しました")
+
+
+def test_a_flag_is_retyped_and_a_calls_words_stay_with_it(page):
+    page.fill("#pasted", "官の様ですね。\nザルバトリキサを飲んでいます。")
+    page.fill("#vocabulary", "菅野、リクシアナ")
+    page.keyboard.press("Enter")
+    marks = page.locator("mark")
+    expect(marks).to_have_class(["applied current", "flagged"])
+    expect(page.locator("#remaining")).to_have_text("要確認 1 件")
+    page.keyboard.press("n")
+    expect(page.locator("#detail")).to_contain_text("薬の名前の聞き誤り")
+    page.keyboard.press("a")
+    page.fill("#retyped", "バルトレックス")
+    page.keyboard.press("Enter")
+    assert downloaded(page)[1].decode() == "菅野様ですね。\nバルトレックスを飲んでいます。"
+    assert page.input_value("#vocabulary") == ""

@@ -148,3 +148,14 @@ def test_a_downloaded_home_works_elsewhere_with_no_hub(tmp_path):
     code, out, error = finish("transcribe", "a.wav", "--lm", XLM_R, "--model", "tiny", env=os.environ | offline)
     shutil.rmtree("there")
     assert code == 0 and "心筋梗塞" in out and "Converting" not in error, error
+
+
+def test_being_forced_is_recorded_and_does_not_pass_to_another_entry(client):
+    def change(**fields):
+        return client.post("/v1/dictionary/changes", json=fields)
+
+    swap = {"heard": "ザクシノン注", "term": "サクシゾン注"}
+    assert change(add=swap).is_error and change(add=swap, force=True).is_success
+    shown = client.get("/v1/dictionary").json()
+    assert shown["findings"] == [] and "# forced" in shown["changes"][0]["after"]
+    assert "forced" not in change(remove=swap, add={"heard": "経練", "term": "痙攣"}).json()["change"]["after"]

@@ -95,6 +95,10 @@ def test_faults_are_named(text, message):
         ("ロキソプロフェンナトリウム水和物", ["ロキソプロフェン"]),
         ("ツムラ葛根湯エキス顆粒（医療用）", ["葛根湯"]),
         ("五苓散 2.5g", ["五苓散"]),
+        ("ＰＬ配合顆粒", ["PL配合顆粒"]),
+        ("アスパラカリウム錠３００ｍｇ", ["アスパラカリウム"]),
+        ("亜鉛華軟膏「ニッコー」", ["亜鉛華軟膏"]),
+        ("ミヤＢＭ細粒", ["ミヤBM"]),
         ("注射用ビクシリンＳ", ["ビクシリン"]),
         ("酸化マグネシウム錠３３０ｍｇ", ["酸化マグネシウム"]),
         ("バルプロ酸ナトリウムシロップ５％", ["バルプロ酸ナトリウム"]),
@@ -108,6 +112,6 @@ def test_drug_names_as_spoken(product, names):
 def test_the_bundled_list_is_large_and_well_formed():
     terms = bundled.bundled_terms()
     assert len({term.text for term in terms}) >= 20_000
-    assert len(bundled.bundled_drugs()) >= 1_500
+    assert len(bundled.bundled_drugs()) >= 3_500
     assert [term for term in terms if not is_katakana(term.reading or term.text.replace("・", ""))] == []
     assert {term.text for term in terms} >= {entry.term for entry in bundled.bundled_entries()}

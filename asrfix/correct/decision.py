@@ -83,7 +83,7 @@ def _hand_written_confidence(candidate: Candidate, calibration: Calibration) -> 
     features = candidate.features
     by_text = logit(candidate.confidence) + (math.inf if calibration.weights else _HAND_WRITTEN_LOGIT)
     by_likelihood = likelihood_gain(candidate) + _REPAIRED_NEARBY_NATS * features["same_edit_nearby"]
-    by_likelihood += _PER_NGRAM_NAT * features["fit_gain"]
+    by_likelihood += _PER_NGRAM_NAT * max(0, features["fit_gain"])
     return min(_HAND_WRITTEN_CONFIDENCE, float(expit(min(by_text, by_likelihood))))
 
 

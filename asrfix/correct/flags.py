@@ -14,7 +14,7 @@ from asrfix.text.vocabulary import standing, zipf
 
 SOURCE = "flags"
 DRUG, DOSE = "it may be a misheard drug", "it may be a misheard dose"
-_RUN = regex.compile(f"[{KANJI}ァ-ヺ][{KANJI}{KATAKANA}]*|[A-Za-z]{{5,}}")
+_RUN = regex.compile(f"[{KANJI}ァ-ヺ][{KANJI}{KATAKANA}]*|(?<![A-Za-z])[A-Z]{{6,}}(?![A-Za-z])")
 _KATAKANA_WORD = regex.compile(f"[ァ-ヺ][{KATAKANA}]{{2,}}")
 _AFTER_NUMBER = regex.compile(f"[はをもが、 ]{{0,2}}([0-9]+(?:\\.[0-9]+)?)([{KANJI}]|[{KATAKANA}]+)")
 _UNIT = regex.compile(
@@ -45,7 +45,7 @@ def _sounding_like_drugs(context: Context, weighed: Sequence[Candidate]) -> Iter
     sentence = context.proposal.sentence
     for each in weighed:
         is_drug = each.confidence >= _SOUNDS_LIKE_A_DRUG and context.lexicon.drugs.is_listed(each.term)
-        if not is_drug or _is_right(each, context):
+        if not is_drug or len(each.heard) < 3 or _is_right(each, context):
             continue
         runs = [run for run in _KATAKANA_WORD.finditer(sentence.text) if _meet(run.span(), (each.start, each.end))]
         start, end = min([each.start, *(run.start() for run in runs)]), max([each.end, *(run.end() for run in runs)])
@@ -58,7 +58,8 @@ def _sounding_like_drugs(context: Context, weighed: Sequence[Candidate]) -> Iter
 def _is_right(candidate: Candidate, context: Context) -> bool:
     """A real term, or a drug's own reading, as かっこんとう is."""
     is_term = any(a <= candidate.start and candidate.end <= b for a, b in context.proposal.sentence.terms)
-    return is_term or context.lexicon.drugs.is_known_word(to_katakana(candidate.heard))
+    is_reading = context.lexicon.drugs.is_known_word(to_katakana(candidate.heard))
+    return is_term or is_reading or candidate.term in candidate.heard
 
 
 def _meet(a: Span, b: Span) -> bool:

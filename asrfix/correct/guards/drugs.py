@@ -10,11 +10,12 @@ from asrfix.correct.guards.case import Case
 from asrfix.correct.guards.meaning import misfit
 from asrfix.correct.options import Thresholds
 from asrfix.correct.slots import is_drug_slot, is_form, starts_a_form
-from asrfix.text.kana import KATAKANA, has_kanji, is_katakana
+from asrfix.dictionary.bundled import bundled_drugs
+from asrfix.text.kana import KATAKANA, has_kanji, is_hiragana, is_katakana
 from asrfix.text.sounds import sounds
 from asrfix.text.vocabulary import normal_form, standing, zipf
 
-_SURE, _COMMON_ZIPF = 0.7, 3.0
+_SURE, _COMMON_ZIPF, _MOST_KANJI_COST = 0.7, 3.0, 0.9
 _NEAR_PHONEMES, _MOST_SHARE_MISHEARD = 2, 0.3
 _KATAKANA_RUN = regex.compile(f"[ァ-ヺ][{KATAKANA}]*")  # the ー of えー starts none
 
@@ -81,14 +82,30 @@ def other_drug(case: Case) -> Objection | None:
     is_placed_as_drug = any(case.touches(*run.span()) and is_drug_slot(text, *run.span()) for run in runs)
     if not (new_names or (is_placed_as_drug and is_katakana(candidate.heard))):
         return None
+    if not (
+        any(map(case.lexicon.drugs.is_listed, [candidate.term, *new_names])) or _KATAKANA_RUN.search(candidate.heard)
+    ):
+        return None  # no drug is written, and none that a list may lack is lost: 爆地 for ワクチン
     for word in (candidate.heard, *(run[0] for run in runs if len(run[0]) > 2 and run[0] != candidate.heard)):
         if _is_real_word(word, new_names, case):
             return Objection(f"{word} is a real word, and may be another drug", may_suggest=True)
-    if candidate.entry or case.is_same_sound or _is_clearly_nearest(case):
+    if candidate.entry or _is_spelt_otherwise(case) or _is_clearly_nearest(case):
         return None
     if case.lexicon.drugs.is_complete:
         return Objection("it is not clearly nearer by sound than every other drug", may_suggest=True)
     return Objection("it does not sound the same, so it may be another drug", may_suggest=True)
+
+
+def _is_spelt_otherwise(case: Case) -> bool:
+    """The same sound. Each exception is a way for two real names to meet."""
+    candidate = case.candidate
+    if has_kanji(candidate.heard):  # between them, kanji have a reading for almost anything
+        return case.is_same_sound and candidate.features["cost"] <= _MOST_KANJI_COST
+    if len(candidate.heard) > 3 and is_katakana(candidate.heard[1:]) and is_hiragana(candidate.heard[0]):
+        return False  # a particle and a name, as はコウホン is
+    if case.is_in_vocabulary and is_katakana(candidate.heard) and candidate.term not in bundled_drugs():
+        return sounds(candidate.heard) in case.term_sounds  # マルトス is not マルトース
+    return case.is_same_sound
 
 
 def _is_real_word(word: str, names: Sequence[str], case: Case) -> bool:
