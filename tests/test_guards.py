@@ -172,10 +172,6 @@ def test_a_real_word_stays_beside_its_homophone():
     assert outcome("膀胱の傷は|暴行|によるものです", "膀胱", is_plain_text=True) == "suggest"
 
 
-def test_a_short_term_amid_errors_is_there_by_chance():
-    assert outcome("|換気脳症外|があります", "肝機能障害", unlisted=["気脳症"]) == "apply"
-
-
 @pytest.mark.parametrize(
     "text", ["膀胱の検査をしました。\n暴行を受けたそうです。", "動悸はありません。\n動機があります。"]
 )

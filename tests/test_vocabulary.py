@@ -126,15 +126,15 @@ def test_a_recording_takes_words_from_python_and_from_openais_fields(corrector):
 
     from asrfix import Transcriber
 
-    path = write_wav("a.wav", spoken("カンノ様のお宅ですか。"))
+    path = write_wav("a.wav", spoken("はい、ムラカミ様ですね。"))
     transcriber = Transcriber.load("tiny", corrector=corrector)
-    assert "漢埜" not in "".join(segment.text for segment in transcriber.transcribe(path))
-    assert "漢埜様" in "".join(segment.text for segment in transcriber.transcribe(path, vocabulary=["漢埜(かんの)"]))
+    assert "邑上" not in "".join(segment.text for segment in transcriber.transcribe(path))
+    assert "邑上様" in "".join(segment.text for segment in transcriber.transcribe(path, vocabulary=["邑上(むらかみ)"]))
     with serving(corrector) as client:
-        for fields in ({"keywords[]": ["漢埜(かんの)"]}, {"prompt": "リクシアナ、漢埜(かんの)"}):
+        for fields in ({"keywords[]": ["邑上(むらかみ)"]}, {"prompt": "リクシアナ、邑上(むらかみ)"}):
             files = {"file": Path(path).read_bytes()}
             answer = client.post("/v1/audio/transcriptions", files=files, data=fields | {"language": "ja"})
-            assert "漢埜様" in answer.json()["text"]
+            assert "邑上様" in answer.json()["text"]
 
 
 def test_an_earlier_transcript_as_the_prompt_brings_no_errors():

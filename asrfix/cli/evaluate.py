@@ -14,8 +14,9 @@ from asrfix.cli.options import PATH, lm_options, rule_options, vocabulary_column
 from asrfix.correct.rules import Rules
 
 if TYPE_CHECKING:
-    from asrfix import Corrector, Result
+    from asrfix.correct.corrector import Corrector
     from asrfix.metrics.score import Score
+    from asrfix.text.edits import Result
 
 log = logging.getLogger(__name__)
 

@@ -18,7 +18,8 @@ _RUN = regex.compile(f"[{KANJI}ァ-ヺ][{KANJI}{KATAKANA}]*|(?<![A-Za-z])[A-Z]{{
 _KATAKANA_WORD = regex.compile(f"[ァ-ヺ][{KATAKANA}]{{2,}}")
 _AFTER_NUMBER = regex.compile(f"[はをもが、 ]{{0,2}}([0-9]+(?:\\.[0-9]+)?)([{KANJI}]|[{KATAKANA}]+)")
 _UNIT = regex.compile(
-    "[錠包滴枚本個回日週時分度種類袋粒吸噴押割倍番号年月歳才か単点人円剤箱瓶万千百型級期件杯食]|ミリ|マイクロ|グラム|カプセル|パーセント|[ヶケカヵ]|シート|プッシュ|パフ|アンプル|バイアル|キロ|センチ|シーシー"
+    "[錠包滴枚本個回日週時分度種類袋粒吸噴押割倍番号年月歳才単点人円剤箱瓶万千百型級期件杯食ヶケヵ]|カ月|ミリ|マイクロ"
+    "|グラム|カプセル|パーセント|シート|プッシュ|パフ|アンプル|バイアル|キロ|センチ|シーシー"
 )
 _COMMON_ZIPF = 3.0
 _SOUNDS_LIKE_A_DRUG, _SURELY_LIKE_A_DRUG = 0.1, 0.3
@@ -69,10 +70,8 @@ def _meet(a: Span, b: Span) -> bool:
 def _unknown_words(context: Context) -> Iterator[Span]:
     sentence, text = context.proposal.sentence, context.text
     for run in _RUN.finditer(text):
-        start, end = (
-            run.start(),
-            next((at for at in range(run.start() + 2, run.end()) if is_form(text[at : run.end()])), run.end()),
-        )
+        forms = (at for at in range(run.start() + 2, run.end()) if is_form(text[at : run.end()]))
+        start, end = run.start(), next(forms, run.end())
         is_slot, may_be_slot = is_drug_slot(text, start, end), may_be_drug_slot(text, end)
         if not (is_slot or may_be_slot or context.is_about_drugs):
             continue
@@ -83,18 +82,16 @@ def _unknown_words(context: Context) -> Iterator[Span]:
 
 
 def _is_known(word: str, context: Context) -> bool:
-    """A word, a term, or one of them with a common word or a form after it."""
+    """A word, a term, or two that are common."""
+    lexicon = context.lexicon
 
-    def is_word(part: str, least_zipf: float) -> bool:
-        is_term = context.lexicon.is_real_term(part) or context.lexicon.drugs.is_known_word(part)
-        return (
-            is_term or is_form(part) or (bool(standing(part).normal_forms or zipf(part)) and zipf(part) >= least_zipf)
-        )
+    def is_listed(part: str) -> bool:
+        return lexicon.is_real_term(part) or lexicon.drugs.is_known_word(part) or is_form(part)
 
-    halves = ((word[:at], word[at:]) for at in range(2, min(len(word), 16) - 1))
-    return is_word(word, 0) or any(
-        is_word(a, _COMMON_ZIPF) and is_word(b, _COMMON_ZIPF) for a, b in halves if len(a + b) > 5
-    )
+    if is_listed(word) or zipf(word) or standing(word).normal_forms:
+        return True
+    halves = ((word[:at], word[at:]) for at in range(2, len(word) - 1) if len(word) > 5)
+    return any(all(is_listed(part) or zipf(part) >= _COMMON_ZIPF for part in pair) for pair in halves)
 
 
 def _is_garbled(start: int, end: int, sentence: Sentence) -> bool:

@@ -7,11 +7,12 @@ from itertools import pairwise
 import numpy as np
 import regex
 
-from asrfix.correct.slots import speaks_of_drugs, speaks_of_taking
+from asrfix.correct.slots import names_in, speaks_of_drugs, speaks_of_taking
 from asrfix.dictionary.lexicon import Lexicon
 from asrfix.text.kana import KANJI, KATAKANA, has_kanji, is_katakana
 from asrfix.text.readings import Arc, arcs
-from asrfix.text.vocabulary import long_words
+from asrfix.text.sounds import sounds
+from asrfix.text.vocabulary import long_words, readings_of
 from asrfix.text.words import Word, split_words
 
 # The tokeniser cuts garbled text in the wrong places, so any place beside a kanji or in katakana may be an edge.
@@ -40,7 +41,10 @@ class Sentence:
         self.long_words = long_words(text)
         # A recogniser that does not know a word may put a comma into it.
         pauses = [Arc(pause.start(), pause.end(), "", _PAUSE_COST) for pause in _PAUSE_IN_RUN.finditer(text)]
-        self.readings = sorted(arcs(text, self.words) + pauses)
+        # Names are read in ways of their own, as 神野 is カンノ.
+        names = names_in(text) if lexicon.vocabulary else ()
+        as_names = [Arc(a, b, sounds(reading), 0.0) for a, b in names for reading in readings_of(text[a:b])]
+        self.readings = sorted(arcs(text, self.words) + pauses + [arc for arc in as_names if arc.sounds])
         # Inside another word, a very short term is there by chance, as ブラ is in オメブラゾール.
         self.terms = [
             (start, end)

@@ -14,11 +14,10 @@ _AFTER = regex.compile(
     f" ?{_FORM}|[のをは、 ]{{0,2}}[0-9.半]+ ?(?:ミリ|mg|[錠条畳包滴]|カプセル|単位|マイクロ)"
     f"|(?:[をがもはの]|って)?[、 ]?(?:{_USE}|副作用|ジェネリック)|(?:とい|ってい|って言)うお?薬"
 )
-# People also drink coffee and paint walls.
 _TAKING = regex.compile(f"{_USE}|飲[みんむめま]|[貼塗][っりる]|吸[っい]|使[っいう]|中止|効[いかきく]|切れ|残[っり]")
-_AFTER_AMONG_DRUGS = regex.compile(
-    f"[をがもはと、 ][^。?]{{0,10}}?(?:{_TAKING.pattern}|出[してさ]|続け|やめ|始め|控え|増や|減ら|足[しす]|追加|[変替]え)"
-)
+_CHANGING = "出[してさ]|続け|やめ|始め|控え|増や|減ら|足[しす]|追加|[変替]え"
+# People also drink coffee and paint walls.
+_AFTER_AMONG_DRUGS = regex.compile(f"[をがもはと、 ][^。?]{{0,10}}?(?:{_TAKING.pattern}|{_CHANGING})")
 _BEFORE = regex.compile("薬[はの、] ?", regex.REVERSE)
 _ABOUT_DRUGS = regex.compile(f"薬|{_USE}|副作用|[0-9半]錠|[0-9]ミリグラム|[0-9]mg|毎食|就寝前")
 

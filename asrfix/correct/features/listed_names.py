@@ -15,7 +15,7 @@ from asrfix.correct.propose.vocabulary import Vocabulary
 from asrfix.correct.sentence import Sentence
 from asrfix.correct.slots import is_drug_slot, is_form, is_name_slot, may_be_drug_slot
 from asrfix.text.kana import KATAKANA
-from asrfix.text.vocabulary import readings_of, standing
+from asrfix.text.vocabulary import standing
 
 _KATAKANA_RUN = regex.compile(f"[ァ-ヺ][{KATAKANA}]*")
 _NATS_PER_PHONEME, _LEAST_NATS, _RIVAL_WITHIN_NATS = 1.1, 0.5, 1.5
@@ -65,8 +65,7 @@ def name_logit(candidate: Candidate, context: Context) -> float:
         return -np.inf
     is_drug = bool(lexicon.drugs.names_in(candidate.term))
     if not is_drug and is_name_slot(sentence.text, *span):
-        is_read_alike = {*readings_of(candidate.heard)} & {*lexicon.terms[candidate.term].readings}
-        return _NAMED_LOGIT - (0 if is_read_alike else NATS_PER_UNIT * candidate.features["cost"] / 2)
+        return _NAMED_LOGIT - NATS_PER_UNIT * candidate.features["cost"] / 2
     is_subject, is_a_word = is_drug and context.is_about_drugs, bool(standing(candidate.heard).normal_forms)
     is_katakana_run = any(run.span() == span for run in _KATAKANA_RUN.finditer(sentence.text))
     features = {

@@ -15,7 +15,7 @@ from asrfix.text.kana import KATAKANA, has_kanji, is_hiragana, is_katakana
 from asrfix.text.sounds import sounds
 from asrfix.text.vocabulary import normal_form, standing, zipf
 
-_SURE, _COMMON_ZIPF, _MOST_KANJI_COST = 0.7, 3.0, 0.9
+_SURE, _COMMON_ZIPF, _MOST_KANJI_COST = 0.7, 3.0, 0.1
 _NEAR_PHONEMES, _MOST_SHARE_MISHEARD = 2, 0.3
 _KATAKANA_RUN = regex.compile(f"[ァ-ヺ][{KATAKANA}]*")  # the ー of えー starts none
 
@@ -67,10 +67,14 @@ def real_drug(case: Case) -> Objection | None:
 def longer_name(case: Case) -> Objection | None:
     """甘草湯 is a drug, but not the one that was said where 芍薬甘草湯 fits."""
     candidate = case.candidate
-    for other in case.rivals if case.drug_names else ():
+    for other in case.rivals:
         is_around = other.start <= candidate.start and candidate.end <= other.end and other.heard != candidate.heard
         is_whole = is_around and candidate.term in other.term != candidate.term
-        if is_whole and other.confidence >= Thresholds.suggest and case.lexicon.drugs.is_listed(other.term):
+        if (
+            is_whole
+            and other.confidence >= (Thresholds.suggest if case.drug_names else _SURE)
+            and case.lexicon.drugs.is_listed(other.term)
+        ):
             return Objection(f"it is only a part of {other.term}")
     return None
 
@@ -100,7 +104,7 @@ def _is_spelt_otherwise(case: Case) -> bool:
     """The same sound. Each exception is a way for two real names to meet."""
     candidate = case.candidate
     if has_kanji(candidate.heard):  # between them, kanji have a reading for almost anything
-        return case.is_same_sound and candidate.features["cost"] <= _MOST_KANJI_COST
+        return case.is_same_sound and candidate.features["cost_per_phoneme"] <= _MOST_KANJI_COST
     if len(candidate.heard) > 3 and is_katakana(candidate.heard[1:]) and is_hiragana(candidate.heard[0]):
         return False  # a particle and a name, as はコウホン is
     if case.is_in_vocabulary and is_katakana(candidate.heard) and candidate.term not in bundled_drugs():

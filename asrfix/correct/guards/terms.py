@@ -55,7 +55,7 @@ def real_term(case: Case) -> Objection | None:
             # Whoever forced one drug onto another by hand gets to see it, and no more.
             forced = candidate.by_hand and written == candidate.heard and bool(case.lexicon.drugs.names_in(written))
             return Objection(f"{written} is a real term", may_suggest=forced)
-        if end - start > 1 and case.touches(start, end) and not _is_there_by_chance(start, end, case):
+        if end - start > 1 and case.touches(start, end) and not _is_there_by_chance(written, case):
             inside = candidate.start <= start and end <= candidate.end  # as 感染 in 尋常性感染
             found = Objection(f"{written} is a real term", may_suggest=inside and (not found or found.may_suggest))
     return found
@@ -69,15 +69,13 @@ def _yields_to_an_entry(term: str, case: Case) -> bool:
     )
 
 
-def _is_there_by_chance(start: int, end: int, case: Case) -> bool:
+def _is_there_by_chance(term: str, case: Case) -> bool:
     """Two kanji may well spell a term inside a longer one that was garbled, as 腸音 does in 腸音波検査."""
-    candidate, term = case.candidate, case.sentence.text[start:end]
+    candidate = case.candidate
     is_longer = min(len(candidate.heard), len(candidate.term)) > 2 and candidate.term in case.lexicon.terms
     is_short = len(term) == 2 or (term.isascii() and len(term) == 3)
     may_be_meant = term in case.lexicon.terms and case.is_made_of_words and len(candidate.term) < _UNMISTAKABLE_CHARS
-    # Real compounds that sound alike differ in one part. 換気脳症外 differs from 肝機能障害 on both sides of 脳症.
-    is_amid_errors = candidate.changed[0] < start and end < candidate.changed[1]
-    return is_short and is_longer and (is_amid_errors or not may_be_meant)
+    return is_short and is_longer and not may_be_meant
 
 
 def unlisted_term(case: Case) -> Objection | None:
