@@ -35,10 +35,10 @@ def counters(context: Context) -> Iterator[Splice]:
     """The number is left outside the edit, so it cannot change."""
     for match in _DOSE.finditer(context.text):
         if not _is_another_word(context, match) and _is_about_a_drug(context, *match.span()):
-            yield Splice(*match.span(match.lastgroup), match.lastgroup)
+            yield Splice(match.start(match.lastgroup), match.end(), match.lastgroup)
     for match in _TIMES_A_DAY.finditer(context.text):
         if _is_about_a_drug(context, *match.span()):
-            yield Splice(*match.span(), "3")
+            yield Splice(match.start(), match.end(), "3")
 
 
 def _is_another_word(context: Context, dose: regex.Match[str]) -> bool:

@@ -23,7 +23,7 @@ _VALUE = regex.compile("[はがもの:、 ]{0,2}(?:[0-9]{2}|[0-9](?![0-9A-Za-z])
 
 def lab_names(text: str) -> Iterator[Splice]:
     for match in _HBA1C.finditer(text):
-        yield Splice(*match.span(), "HbA1c" if match["short"] else "A1c")
+        yield Splice(match.start(), match.end(), "HbA1c" if match["short"] else "A1c")
     for word in _CAPITALS.finditer(text):
         for end in (part.end() for part in _END_OF_PART.finditer(text, word.start()) if part.end() <= word.end()):
             term = _by_letters().get(_letters(text[word.start() : end]))
