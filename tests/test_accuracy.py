@@ -15,6 +15,8 @@ from asrfix import Corrector
 from asrfix.correct.context import Context
 from asrfix.correct.scorer import scored
 from asrfix.dictionary.corpus import FOLDER
+from asrfix.dictionary.entries import Entry
+from asrfix.dictionary.lexicon import Source, lexicon_of
 from asrfix.models.hub import model_folder
 from asrfix.models.masked_lm import MaskedLM
 from asrfix.text.kana import fold, spoken_part
@@ -61,6 +63,12 @@ def test_errors_fall_and_no_passage_gets_worse(model):
 def test_right_text_stays(model):
     changed = [result.applied for result in model[1].correct_many(RIGHT) if result.applied]
     assert len(changed) <= 1, changed
+
+
+def test_an_entry_for_an_everyday_word_yields_to_the_context_with_any_model(model):
+    entries = [Entry("外装", "咳嗽"), Entry("講習", "口臭")]
+    own = model[1].with_lexicon(lexicon_of([Source("own", "", entries=entries)], only=False))
+    assert not any(own.correct(text).applied for text in ("店の外装を変えました。", "来週は講習に出ます。"))
 
 
 def test_only_a_measured_model_raises_a_confidence(model):

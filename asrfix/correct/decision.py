@@ -15,7 +15,7 @@ from asrfix.text.edits import Action
 from asrfix.text.vocabulary import is_ordinary, is_respelling
 
 _HAND_WRITTEN_CONFIDENCE = 0.99
-_HAND_WRITTEN_LOGIT = 6.0  # what a user's entry adds for an ordinary word, which the language model may take away
+_HAND_WRITTEN_LOGIT = 4.5  # what a user's entry adds for an ordinary word, which the language model may take away
 _REPAIRED_NEARBY_NATS, _PER_NGRAM_NAT = 1.5, 0.8
 _PLAUSIBLE_LOGPROB = -9.0
 _LEAST_RIVAL_SHARE = 0.2
@@ -82,9 +82,9 @@ def _hand_written_confidence(candidate: Candidate, calibration: Calibration) -> 
         return _HAND_WRITTEN_CONFIDENCE
     features = candidate.features
     by_text = logit(candidate.confidence) + (math.inf if calibration.weights else _HAND_WRITTEN_LOGIT)
-    by_likelihood = likelihood_gain(candidate) + _REPAIRED_NEARBY_NATS * features["same_edit_nearby"]
-    by_likelihood += _PER_NGRAM_NAT * max(0, features["fit_gain"])
-    return min(_HAND_WRITTEN_CONFIDENCE, float(expit(min(by_text, by_likelihood))))
+    by_likelihood = likelihood_gain(candidate) + _PER_NGRAM_NAT * max(0, features["fit_gain"])
+    nearby = _REPAIRED_NEARBY_NATS * features["same_edit_nearby"]
+    return min(_HAND_WRITTEN_CONFIDENCE, float(expit(min(by_text, by_likelihood) + nearby)))
 
 
 def _with_ties_suggested(candidates: Sequence[Candidate]) -> list[Candidate]:
