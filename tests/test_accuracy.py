@@ -25,7 +25,7 @@ DATA = Path(__file__).parent / "accuracy"
 SAID, HEARD = zip(*(row.split("\t") for row in (DATA / "heard.tsv").read_text("utf-8").splitlines()), strict=True)
 EVERYDAY = (FOLDER / "passages/everyday.txt").read_text("utf-8").split()
 RIGHT = [*(DATA / "right.txt").read_text("utf-8").split(), *SAID, *EVERYDAY]
-LEAST_SHARE_OF_ERRORS_FIXED = {"shipped": 0.5, "multilingual": 0.45, "random": 0.45}
+LEAST_SHARE_OF_ERRORS_FIXED = {"shipped": 0.56, "multilingual": 0.55, "random": 0.55}
 
 
 def random_model(folder):
