@@ -4,6 +4,7 @@ python eval/drugs.py DATA
 """
 
 import argparse
+import dataclasses
 import random
 import tempfile
 from collections import Counter
@@ -18,7 +19,7 @@ from rapidfuzz.distance import Levenshtein
 
 from asrfix import Corrector, Result
 from asrfix.dictionary.entries import Term
-from asrfix.dictionary.lexicon import load_lexicon
+from asrfix.dictionary.lexicon import Lexicon, load_lexicon
 from asrfix.dictionary.termlist import read_terms
 from asrfix.mining.build import MiningOptions, build_dictionary
 from asrfix.text.kana import fold
@@ -75,6 +76,8 @@ def drug_figures(corrector: Corrector, items: Items, with_vocabulary: bool = Fal
 
 
 def repairs(plain: Corrector, complete: Corrector, items: Items, mine: bool) -> Iterator[list[object]]:
+    unmined = Lexicon([dataclasses.replace(source, entries=()) for source in plain.lexicon.sources])
+    yield ["Without the bundled mined entries", *drug_figures(plain.with_lexicon(unmined), items)]
     yield ["No options", *drug_figures(plain, items)]
     yield ["Vocabulary", *drug_figures(plain, items, with_vocabulary=True)]
     if mine:

@@ -1,6 +1,8 @@
 """Drug names, doses, lab names and flags, through the real corrector."""
 
+import contextlib
 import csv
+import shutil
 from pathlib import Path
 
 import pytest
@@ -157,3 +159,13 @@ def test_an_entry_by_hand_does_what_it_says_and_yields_to_the_context(corrector)
         assert own.correct(text).text == text.replace(heard, term)
     for text in ("部屋は2畳しかありません。", "窓口を一本化することになりました。", "頭が痛いのですか。"):
         assert own.correct(text).text == text
+
+
+def test_the_service_keeps_the_last_formulary_that_was_complete(corrector, formulary):
+    from asrfix.server.rules import LiveRules
+
+    path = Path(shutil.copy(formulary, "drugs.csv"))
+    with contextlib.closing(LiveRules(corrector.with_lexicon, formulary=[path])) as rules:
+        path.write_text("品名\nフロセミド錠２０ｍｇ\n新薬錠５ｍｇ\n", "utf-8")
+        assert "--terms" in rules.fault_in(path)
+        assert rules.corrector.correct("グロセミドを飲んでいます。").applied

@@ -36,7 +36,7 @@ def test_an_edit_points_into_the_text_as_it_was_sent(client):
     [edit] = answer["edits"]
     assert answer["text"] == text.replace("経連", "痙攣")
     assert (text[edit["start"] : edit["end"]], edit["term"], edit["action"]) == ("経連", "痙攣", "apply")
-    assert client.post("/v1/correct", json={"text": ""}).json() == {"text": "", "edits": []}
+    assert client.post("/v1/correct", json={"text": ""}).json() == {"text": "", "edits": [], "flags": []}
 
 
 def test_context_is_the_lines_above(client, corrector):

@@ -1,6 +1,6 @@
 """A call's vocabulary: the words that it is likely to hold, such as the caller's name, medication and clinic."""
 
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Iterator, Sized
 
 import regex
 
@@ -22,13 +22,17 @@ _RUN = regex.compile(f"[{KANJI}{KATAKANA}A-Za-z0-9]{{2,}}")
 
 
 def checked(words: Iterable[str]) -> tuple[str, ...]:
-    """Each word once. No message quotes one, since it may be a patient's name."""
+    """Each word once."""
     if isinstance(words, str):
         raise TypeError("Give the vocabulary as a list of words.")
     found = tuple(dict.fromkeys(word for cell in words for word in words_in_cell(cell)))
-    if len(found) > MOST_WORDS:
-        raise AsrfixError(f"A call's vocabulary has at most {MOST_WORDS:,} words. Give a longer list with --terms.")
+    refuse_too_many(found)
     return found
+
+
+def refuse_too_many(words: Sized) -> None:
+    if len(words) > MOST_WORDS:
+        raise AsrfixError(f"A call's vocabulary has at most {MOST_WORDS:,} words. Give a longer list with --terms.")
 
 
 def terms_of(words: Iterable[str]) -> Iterator[Term]:

@@ -25,13 +25,6 @@ log = logging.getLogger(__name__)
 _POLL_S = 0.25
 
 
-def _formulary(all_parts: Sequence[Path], columns: Sequence[str], path: Path) -> Source:
-    """A save that leaves the whole too small is a bad one."""
-    parts = {each: formulary_source(each, columns) for each in all_parts}
-    complete_formulary(parts.values())
-    return parts[path]
-
-
 class LiveRules:
     def __init__(
         self,
@@ -51,7 +44,9 @@ class LiveRules:
             self._files.append(Watched(own, dictionary_source, is_optional=True))
         self._files += [Watched(path, functools.partial(term_source, columns=columns)) for path in terms]
         self._files += [Watched(path, functools.partial(known_source, columns=columns)) for path in known]
-        self._files += [Watched(path, functools.partial(_formulary, formulary, columns)) for path in formulary]
+        self._formularies: list[Watched] = []
+        self._formularies = [Watched(path, functools.partial(self._formulary, columns=columns)) for path in formulary]
+        self._files += self._formularies
         self._only, self._lock, self._stopping = only, threading.Lock(), threading.Event()
         self.corrector = build(self._lexicon())
         self._watcher = threading.Thread(target=self._watch, daemon=True)
@@ -79,6 +74,12 @@ class LiveRules:
     def close(self) -> None:
         self._stopping.set()
         self._watcher.join()
+
+    def _formulary(self, path: Path, columns: Sequence[str]) -> Source:
+        """A later save that leaves the whole too small is a bad one."""
+        source = formulary_source(path, columns)
+        complete_formulary(source if file.path == path else file.source for file in self._formularies if file.source)
+        return source
 
     def _lexicon(self) -> Lexicon:
         return lexicon_of([file.source for file in self._files if file.source], only=self._only)

@@ -9,7 +9,7 @@ from fastapi import Depends, Request
 from starlette.exceptions import HTTPException
 
 from asrfix.correct.transcript import correct_together
-from asrfix.dictionary.call_words import checked
+from asrfix.dictionary.call_words import checked, refuse_too_many
 from asrfix.errors import AsrfixError
 from asrfix.server.lanes import Lane
 from asrfix.server.metrics import Metrics
@@ -46,8 +46,9 @@ def with_vocabulary(document: Document, words: Iterable[str]) -> Document:
     for number, utterance in enumerate(utterance for part in document for utterance in part.utterances):
         if utterance.vocabulary:
             own = of_calls.setdefault(("row", number) if utterance.context is None else utterance.context, set(added))
-            own.update(utterance.vocabulary)
-            checked(own)
+            if not own.issuperset(utterance.vocabulary):
+                own.update(utterance.vocabulary)
+                refuse_too_many(own)
 
     def extended(part: Part) -> Part:
         return replace(part, utterances=[replace(u, vocabulary=(*added, *u.vocabulary)) for u in part.utterances])

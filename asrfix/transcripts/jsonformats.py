@@ -38,8 +38,9 @@ def read_json(data: bytes, name: str, selection: Selection) -> Part:
     else:
         file = decode(data, name)
     root = parse(file.text, 0, len(file.text))
-    for first in root.children[:1] if root.kind == "array" else [root]:
-        _require_vocabulary(first, selection)
+    roots = root.children if root.kind == "array" else [root]
+    if roots and not any(_has_vocabulary(each, selection) for each in roots):
+        raise _no_vocabulary(selection)
     if root.kind != "array":
         return _part(file, [_record(root, "", 0, selection)])
     records = []
@@ -51,7 +52,7 @@ def read_json(data: bytes, name: str, selection: Selection) -> Part:
 
 
 def read_json_lines(blocks: Iterable[TextFile | None], selection: Selection) -> Iterator[Part | None]:
-    number, is_first = 0, True
+    number, has_vocabulary = 0, set()
     for file in blocks:
         if file is None:
             yield None
@@ -63,11 +64,11 @@ def read_json_lines(blocks: Iterable[TextFile | None], selection: Selection) -> 
                 raise AsrfixError(f"line {number}: expected one JSON object a line. For an array, use --format json.")
             if file.text[start:end].strip():
                 root, place = parse(file.text, start, end, number), f"line {number}"
-                if is_first:
-                    _require_vocabulary(root, selection)
-                    is_first = False
+                has_vocabulary.add(_has_vocabulary(root, selection))
                 records.append(_record(root, place, _group(root, place, selection), selection))
         yield _part(file, records)
+    if has_vocabulary == {False}:
+        raise _no_vocabulary(selection)
 
 
 def _group(record: Node, place: str, selection: Selection) -> Hashable:
@@ -98,11 +99,15 @@ def _vocabulary(holder: Node, place: str, selection: Selection) -> tuple[str, ..
     return words_in_field(json.loads(field.source[field.start : field.end]), place or selection.vocabulary)
 
 
-def _require_vocabulary(first: Node, selection: Selection) -> None:
-    """Later records may leave it out, as the rows of one call do. In the first, a misspelt name is found."""
-    holders = [first, *first.items("segments")[:1]]
-    if selection.vocabulary and not any(holder.get(selection.vocabulary) for holder in holders):
-        raise AsrfixError(f"the first record has no “{selection.vocabulary}” for --vocabulary-column. [] is none.")
+def _has_vocabulary(root: Node, selection: Selection) -> bool:
+    """True too where none was asked for."""
+    holders = [root, *root.items("segments")]
+    return not selection.vocabulary or any(holder.get(selection.vocabulary) for holder in holders)
+
+
+def _no_vocabulary(selection: Selection) -> AsrfixError:
+    """Any record may leave the field out. If all do, its name is misspelt."""
+    return AsrfixError(f"no record has “{selection.vocabulary}” for --vocabulary-column.")
 
 
 def _segment(
