@@ -108,8 +108,9 @@ def test_forcing_marks_a_line_that_is_already_there(run, line):
     run("dict", "add", "ザルトレキサ", "ザルトプロフェン", "--force")
     assert run("dict", "check").exit_code == 0 and entries() == [("ザルトレキサ", "ザルトプロフェン", "")]
     assert ("薬局に確認" in DICT.read_text("utf-8")) == ("薬局に確認" in line)
-    DICT.write_text("ザルトレキサ,ザルトプロフェン,# forced\r\n", "cp932")  # as Excel saves it
-    assert run("dict", "check").exit_code == 0
+    for saved in ("ザルトレキサ,ザルトプロフェン,# forced", '"ザルトレキサ"\t"ザルトプロフェン"\t"# Forced"'):
+        DICT.write_text(f"{saved}\r\n", "cp932")
+        assert run("dict", "check").exit_code == 0
 
 
 @pytest.mark.parametrize(

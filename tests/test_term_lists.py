@@ -63,6 +63,10 @@ def test_terms_that_look_like_something_else(text, expected):
     assert read(text) == expected
 
 
+def test_a_failed_formula_beside_a_term_is_no_comment():
+    assert read("コード,病名\n#N/A,痙攣\n#REF!,動悸\n# 古い,嘔吐\n") == [("痙攣", ""), ("動悸", "")]
+
+
 def test_two_term_columns_need_a_choice():
     text = "病名,用語\n痙攣,動悸\n"
     with pytest.raises(AsrfixError, match="--column"):

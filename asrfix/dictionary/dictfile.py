@@ -21,9 +21,9 @@ HEADER = "#誤り 正解 [読み]"
 _BEGIN = regex.compile(r'"?#\s*BEGIN\s+asrfix\s+build-dict(?:\s+\(format\s+(\d+)\))?')
 _END = regex.compile(r'"?#\s*END\s+asrfix\s+build-dict')
 _COMMENT = regex.compile(r'"?[#＃]|"?sep=.$')
-# A spreadsheet that saves as CSV puts a comma before the mark of a forced entry.
-_TRAILING_COMMENT = regex.compile(r"\s[#＃].*|[,;][#＃] ?forced\b.*")
-_FORCED = regex.compile(r"(?:\s|[,;]\s?)[#＃] ?forced\b")
+# A spreadsheet that saves as CSV puts a comma before the mark of a forced entry, and may quote it.
+_TRAILING_COMMENT = regex.compile(r'\s[#＃].*|[,;\t]"?[#＃] ?forced\b.*', regex.I)
+_FORCED = regex.compile(r'(?:\s|[,;]\s?)"?[#＃] ?forced\b"?', regex.I)
 _TAKE = regex.compile(r"\S+/\S+/\S+/\d+")
 # A comma between digits belongs to a name, as in 1,25-ジヒドロキシビタミンD.
 _SPREADSHEET_MARK = regex.compile(r"(?<!\d)[,，;]|[,，;](?!\d)")

@@ -30,6 +30,7 @@ _TYPED_READING = regex.compile(r"(.+?)(?:\s*[,、]\s*|\s+)([ぁ-ゖァ-ヺー・
 _TITLE = regex.compile(
     r"一覧|リスト$|用語集|単語集|辞書|年度|[年月日]\)?(?:版|現在|更新)|\b(?:list|glossary)\b", regex.I
 )
+_NO_COMMENT = regex.compile(r"#(?:N/A|[A-Z/0]+[!?])?")
 _CHOOSE = "Choose with --column, which beside --terms is --terms-column."
 _HEADER_WITHIN_ROWS = 20
 
@@ -84,8 +85,8 @@ def _is_title(row: Row) -> bool:
 
 def _is_comment(cells: dict[int, str]) -> bool:
     first = cells.get(0, "")
-    # A lone # heads a column of row numbers.
-    return first.startswith(("#", "!")) and not (first == "#" and len(cells) > 1)
+    # A lone # heads a column of row numbers, and #N/A is a formula that failed.
+    return first.startswith(("#", "!")) and not (_NO_COMMENT.fullmatch(first) and len(cells) > 1)
 
 
 def _by_header(rows: list[Row], columns: Sequence[str], path: Path) -> _Layout | None:
