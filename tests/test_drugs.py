@@ -32,7 +32,6 @@ def test_a_class_or_a_disease_does_not_exempt_the_substance_in_its_name(term):
     [
         ("グロセミドを飲んでいます。", "フロセミド"),
         ("濃くなりんテープを貼っています。", "ホクナリン"),
-        ("行くざねるとを飲んでいます。", "イグザレルト"),
         ("ゾルバトリキタを処方されました。", "ゾルバトリキサ"),
     ],
 )
@@ -47,6 +46,15 @@ def test_only_a_complete_list_shows_that_a_name_is_no_drug(corrector, complete, 
 )
 def test_a_listed_drug_and_a_name_between_two_are_not_rewritten(complete, text):
     assert "アムロジピン" not in complete.correct(text).text and "エリスロ" not in complete.correct(text).text
+
+
+def test_a_name_in_kanji_and_hiragana_is_repaired(complete):
+    assert complete.correct("行くざれるとを飲んでいます。").text == "イグザレルトを飲んでいます。"
+
+
+@pytest.mark.parametrize("text", ["はい、与取雇とを続けています。", "では、軽視化釈薬役等をお出しします。"])
+def test_a_badly_garbled_name_does_not_become_another_drug(complete, text):
+    assert {edit.term for edit in complete.correct(text).applied} <= {"桂枝加芍薬湯"}
 
 
 def test_a_short_list_is_no_formulary(run, formulary):

@@ -69,9 +69,11 @@ def read_sheets(path: Path) -> dict[str, list[Row]]:
 
 def _text_rows(data: bytes, path: Path) -> list[Row]:
     text = decode(data, str(path)).text
-    # A quote in a comment opens nothing, and spaces after a closing quote are harmless.
+    # A quote in a comment opens nothing, and spaces after a closing quote are harmless. #N/A starts no comment.
     table = regex.sub(
-        r'(?m)^[#＃!](?![,;\t]).*|(?<=") +(?=[,;\t\r\n])', "", text.replace("\r\n", "\n").replace("\r", "\n")
+        r'(?m)^(?!#(?:N/A|[A-Z/0]+[!?])[,;\t])[#＃!](?![,;\t]).*|(?<=") +(?=[,;\t\r\n])',
+        "",
+        text.replace("\r\n", "\n").replace("\r", "\n"),
     )
     reader = csv.reader(io.StringIO(table), delimiter=delimiter_of(text), skipinitialspace=True, strict=True)
     try:

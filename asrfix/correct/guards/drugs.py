@@ -5,7 +5,7 @@ from collections.abc import Sequence
 import regex
 from rapidfuzz.distance import Levenshtein
 
-from asrfix.correct.candidate import Objection
+from asrfix.correct.candidate import Candidate, Objection
 from asrfix.correct.guards.case import Case
 from asrfix.correct.guards.meaning import misfit
 from asrfix.correct.options import Thresholds
@@ -69,7 +69,8 @@ def longer_name(case: Case) -> Objection | None:
     candidate = case.candidate
     for other in case.rivals:
         is_around = other.start <= candidate.start and candidate.end <= other.end and other.heard != candidate.heard
-        is_whole = is_around and candidate.term in other.term != candidate.term
+        is_surer = bool(case.drug_names) and other.confidence > candidate.confidence
+        is_whole = is_around and other.term != candidate.term and (candidate.term in other.term or is_surer)
         if (
             is_whole
             and other.confidence >= (Thresholds.suggest if case.drug_names else _SURE)
@@ -103,13 +104,18 @@ def other_drug(case: Case) -> Objection | None:
 def _is_spelt_otherwise(case: Case) -> bool:
     """The same sound. Each exception is a way for two real names to meet."""
     candidate = case.candidate
-    if has_kanji(candidate.heard):  # between them, kanji have a reading for almost anything
-        return case.is_same_sound and candidate.features["cost_per_phoneme"] <= _MOST_KANJI_COST
+    if has_kanji(candidate.heard):
+        return case.is_same_sound and not _needs_rare_readings(candidate)
     if len(candidate.heard) > 3 and is_katakana(candidate.heard[1:]) and is_hiragana(candidate.heard[0]):
         return False  # a particle and a name, as はコウホン is
     if case.is_in_vocabulary and is_katakana(candidate.heard) and candidate.term not in bundled_drugs():
         return sounds(candidate.heard) in case.term_sounds  # マルトス is not マルトース
     return case.is_same_sound
+
+
+def _needs_rare_readings(candidate: Candidate) -> bool:
+    """Between them, kanji have a reading for almost anything."""
+    return has_kanji(candidate.heard) and candidate.features["cost_per_phoneme"] > _MOST_KANJI_COST
 
 
 def _is_real_word(word: str, names: Sequence[str], case: Case) -> bool:
@@ -128,8 +134,10 @@ def _is_clearly_nearest(case: Case) -> bool:
     """Only a complete list shows that what was heard is no drug. A caller's own list may hold a look-alike of the
     drug that was said, so it settles a tie only with a drug that is none."""
     drugs, heard = case.lexicon.drugs, case.candidate.heard
+    if not drugs.is_complete or (_needs_rare_readings(case.candidate) and not case.is_in_vocabulary):
+        return False
     own = {sounds(reading or text) for text, each in case.lexicon.vocabulary.items() for reading in each.readings}
-    for said in case.term_sounds if drugs.is_complete else ():
+    for said in case.term_sounds:
         distance = misfit(heard, said)
 
         def least_lead(rival: str, said: str = said, distance: int = distance) -> int:
