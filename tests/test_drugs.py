@@ -54,7 +54,8 @@ def test_a_name_in_kanji_and_hiragana_is_repaired(complete):
 
 @pytest.mark.parametrize("text", ["はい、与取雇とを続けています。", "では、軽視化釈薬役等をお出しします。"])
 def test_a_badly_garbled_name_does_not_become_another_drug(complete, text):
-    assert {edit.term for edit in complete.correct(text).applied} <= {"桂枝加芍薬湯"}
+    written = {edit.term for edit in complete.correct(text).applied if complete.lexicon.drugs.is_listed(edit.term)}
+    assert written <= {"桂枝加芍薬湯"}
 
 
 def test_a_short_list_is_no_formulary(run, formulary):

@@ -25,7 +25,7 @@ class Thresholds:
 
     apply: float = 0.8
     suggest: float = 0.3
-    homophone: float = 0.1  # to be compared with a real word by a language model that may raise it
+    homophone: float = 0.25  # to be compared with a real word by a language model that may raise it
     audio: float = 0.01  # to be scored against the sound
     sure: float = 0.97  # to need no more of the language model than its veto
     clear_lead: float = 1.0  # over a rival, as a logit
