@@ -2,12 +2,12 @@ PYTHON ?= python3
 BIN := .venv/bin
 PIP_INSTALL := -m pip install --quiet --disable-pip-version-check
 
-EXTRAS := dev,mic,openai-whisper,ray,serve,train
+EXTRAS := dev,llm,mic,openai-whisper,ray,serve,train
 OLDEST_PYTHON ?= 3.11
 # The newest that fugashi and Ray have wheels for.
 NEWEST_PYTHON ?= 3.14
 
-.PHONY: demo test test-versions test-oldest test-newest test-tacotron2
+.PHONY: demo test test-versions test-oldest test-newest test-tacotron2 test-llama-cpp
 
 .venv/installed: pyproject.toml constraints.txt
 	$(PYTHON) -m venv .venv
@@ -49,3 +49,7 @@ test-newest: .venv/installed
 
 test-tacotron2: .venv-tacotron2/installed
 	.venv-tacotron2/bin/pytest -m tacotron2 tests/test_tacotron2.py
+
+# Needs llama-server on PATH. conda-forge has it, as llama.cpp.
+test-llama-cpp: .venv/installed
+	$(BIN)/pytest -m llama_cpp tests/test_llama_cpp.py

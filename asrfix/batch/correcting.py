@@ -9,7 +9,7 @@ from tqdm import tqdm
 from asrfix.batch.claims import STANDARD, standard_input_file
 from asrfix.batch.delivery import Delivery
 from asrfix.batch.plan import Job
-from asrfix.correct.corrector import versions_of
+from asrfix.correct.llm import showing_progress
 from asrfix.correct.rules import Rules
 from asrfix.correct.transcript import correct_parts
 from asrfix.dictionary.lexicon import Lexicon
@@ -41,9 +41,9 @@ def readable_jobs(jobs: Sequence[Job], selection: Selection, delivery: Delivery)
 
 def correct_here(jobs: Sequence[Job], delivery: Delivery, lexicon: Lexicon, settings: Settings) -> None:
     corrector = settings.rules.corrector(lexicon, explain=settings.explain)
-    delivery.versions = versions_of(lexicon, corrector.lm)
+    delivery.versions = corrector.versions
     for job in tqdm(jobs, "Correcting", unit="file", disable=None if jobs[1:] else True):
-        with delivery.attempt(job):
+        with delivery.attempt(job), showing_progress(corrector.rewriter):
             parts = correct_parts(_parts_of(job, settings.selection), corrector, context=settings.context)
             delivery.deliver(job, parts, live=_is_live(job))
 

@@ -57,6 +57,7 @@ class Delivery:
                     record(part)
                     output.write(part.rendered.data, part.encoding)
                     tally.update(edit.action for result in part.results for edit in result.marks)
+                    tally["unanswered"] += sum(len(result.llm_faults) for result in part.results)
                     self._show(job, part)
         self.tally += tally
 
@@ -98,6 +99,6 @@ class Delivery:
         tally = self.tally
         others = "".join(f", {tally[kind]} {kind}" for kind in ("already done", "failed") if tally[kind])
         edits = f"{tally['apply']} applied, {tally['suggest']} suggested"
-        return f"Files: {tally['done']} {verb}{others}. Edits: {edits}." + f" Flags: {tally['flag']}." * bool(
-            tally["flag"]
-        )
+        rare = {"flag": "Flags", "unanswered": "Lines that the LLM did not answer"}
+        more = "".join(f" {name}: {tally[kind]}." for kind, name in rare.items() if tally[kind])
+        return f"Files: {tally['done']} {verb}{others}. Edits: {edits}.{more}"

@@ -39,6 +39,7 @@ def _start_worker(
     if lm.fingerprint != fingerprint:
         raise AsrfixError(f"A worker has other weights for {lm.name}. Give every machine the same model.")
     corrector = Corrector(lexicon, lm, rules.options(settings.explain), calibration).with_vocabulary(rules.vocabulary)
+    corrector = corrector.with_rewriter(rules.rewriter())
 
     def correct(job: Job, data: bytes) -> Outcome:
         try:
@@ -54,13 +55,15 @@ def correct_on_ray(jobs: Sequence[Job], delivery: Delivery, lexicon: Lexicon, se
     if any(job.source == STANDARD for job in jobs):
         raise AsrfixError("--ray works on files, not on standard input.")
     device, is_remote = settings.rules.device, address != LOCAL
+    rewriter = settings.rules.rewriter()
     # Chosen here, with its calibration, so that every worker decides alike.
     lm = load_lm(settings.rules.lm, "auto" if is_remote and device != "cpu" else device)
     calibration = find_calibration(lm.fingerprint)
     # A worker sees only the GPU that Ray gave it, whatever its number.
     rules = dataclasses.replace(settings.rules, lm=lm.name, device=device.partition(":")[0])
+    rules = dataclasses.replace(rules, llm_model=rewriter.model if rewriter else None)
     settings = dataclasses.replace(settings, rules=rules)
-    delivery.versions = versions_of(lexicon, lm)
+    delivery.versions = versions_of(lexicon, lm, rewriter)
     run = repr((settings, delivery.versions, calibration))
     finished = Finished(hashlib.sha256(run.encode()).hexdigest(), delivery)
     tasks = list(_tasks([job for job in jobs if not finished.skip(job)], delivery))

@@ -46,7 +46,8 @@ class Finished:
         return True
 
     def record(self, job: Job, source: bytes, parts: Sequence[Corrected]) -> None:
-        if job.target == STANDARD or not job.target.is_file():
+        is_short_of_answers = any(result.llm_faults for part in parts for result in part.results)
+        if job.target == STANDARD or not job.target.is_file() or is_short_of_answers:
             return
         output, records = b"".join(part.rendered.data for part in parts), []
         if self._report:

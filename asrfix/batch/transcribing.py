@@ -26,9 +26,7 @@ def transcribe_all(
     jobs: Sequence[Job], delivery: Delivery, transcriber: Transcriber, options: Options, *, mic: bool, rate_hz: int
 ) -> None:
     if corrector := transcriber.corrector:
-        from asrfix.correct.corrector import versions_of
-
-        delivery.versions = versions_of(corrector.lexicon, corrector.lm)
+        delivery.versions = corrector.versions
         delivery.versions["model"] += f" whisper:{Path(transcriber.model).name}"
     split = options.split_channels
     for job in tqdm(jobs, "Transcribing", unit="file", disable=None if jobs[1:] else True):
@@ -39,7 +37,7 @@ def transcribe_all(
             else contextlib.nullcontext(sources.file_blocks(job.source, split=split))
         )
         with delivery.attempt(job), sound as blocks:
-            segments = transcriber.segments(blocks, options)
+            segments = transcriber.segments(blocks, options, live=live)
             is_held_back = live and job.form == "json"
             parts = _growing_document(segments) if is_held_back else _parts(segments, job.form, split)
             delivery.deliver(job, parts, live=live)

@@ -40,12 +40,15 @@ def evaluate(path: Path, as_json: bool, plot: Path | None, vocabulary_column: st
     """Measure correction on your own calls: JSONL, CSV or XLSX with `text` and `reference`."""
     from tqdm import tqdm
 
+    from asrfix.correct.llm.questions import unchecked
     from asrfix.metrics.pairs import read_pairs, read_vocabularies
-    from asrfix.metrics.score import score, score_terms
+    from asrfix.metrics.score import as_results, score, score_terms
 
     texts, references = zip(*read_pairs(path), strict=True)
     vocabularies = read_vocabularies(path, vocabulary_column) if vocabulary_column else [()] * len(texts)
     corrector = rules.corrector()
+    if rewriter := corrector.rewriter:
+        rewriter.memory = {}
 
     def corrected(corrector: "Corrector") -> Iterator["Result"]:
         for words, pairs in groupby(zip(vocabularies, texts, strict=True), lambda pair: pair[0]):
@@ -54,7 +57,16 @@ def evaluate(path: Path, as_json: bool, plot: Path | None, vocabulary_column: st
     terms = corrector.lexicon.term_matcher
     results = list(tqdm(corrected(corrector), "Correcting", len(texts), disable=None))
     figures = score(references, results, terms)
-    click.echo(json.dumps(dataclasses.asdict(figures), ensure_ascii=False) if as_json else _table(figures))
+    fields, table = dataclasses.asdict(figures), _table(figures)
+    if rewriter:
+        alone = score(references, list(corrected(corrector.with_rewriter(None))), terms)
+        raw = score(references, as_results(texts, unchecked(texts, rewriter)), terms)
+        unanswered = sum(len(result.llm_faults) for result in results)
+        fields |= {"without_llm": dataclasses.asdict(alone), "llm_unchecked": dataclasses.asdict(raw)}
+        fields |= {"llm_unanswered_lines": unanswered}
+        rows = _rows({"Without the LLM": alone, "LLM, unchecked": raw, "LLM, checked": figures})
+        table = f"{rows}\nLines that the LLM did not answer: {unanswered}\n\n{table}"
+    click.echo(json.dumps(fields, ensure_ascii=False) if as_json else table)
     if plot:
         from asrfix.metrics.plot import plot_tradeoff
 
@@ -66,13 +78,25 @@ def evaluate(path: Path, as_json: bool, plot: Path | None, vocabulary_column: st
         log.info("Drew %s.", plot)
 
 
+def _precision(figures: "Score") -> str:
+    return "-" if figures.term_precision is None else f"{figures.term_precision:.1f}%"
+
+
+def _rows(methods: dict[str, "Score"]) -> str:
+    row = "{:<15}  {:>6}  {:>11}  {:>9}  {:>11}".format
+    rows = (
+        row(name, f"{own.cer_after:.2f}", f"{own.term_errors_fixed:.1f}%", _precision(own), own.lines_worse)
+        for name, own in methods.items()
+    )
+    return "\n".join([row("", "CER", "Terms fixed", "Precision", "Lines worse"), *rows])
+
+
 def _table(figures: "Score") -> str:
-    precision = "-" if figures.term_precision is None else f"{figures.term_precision:.1f}%"
     lines = [
         f"CER          {figures.cer_before:.2f} -> {figures.cer_after:.2f}",
         f"WER          {figures.wer_before:.2f} -> {figures.wer_after:.2f}",
         f"Terms fixed  {figures.term_errors_fixed:.1f}% of {figures.term_errors_before}",
-        f"Precision    {precision} of {figures.terms_written} written",
+        f"Precision    {_precision(figures)} of {figures.terms_written} written",
         f"Lines        {figures.lines_better} better, {figures.lines_worse} worse, of {figures.lines}",
     ]
     worst = [f"  pair {e.pair}: {e.heard} -> {e.term} ({e.confidence:.2f})" for e in figures.worst_edits]

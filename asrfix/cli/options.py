@@ -8,6 +8,7 @@ from typing import Any
 
 import click
 
+from asrfix.correct.options import LlmOptions
 from asrfix.correct.rules import Rules
 
 Command = Callable[..., Any]
@@ -47,6 +48,18 @@ lm_options = _all(
     click.option("--lm", metavar="MODEL", help="The masked language model: a Hugging Face name or a folder."),
     click.option("--device", default="auto", help="auto, cpu, cuda or cuda:N."),
 )
+_SECONDS = click.FloatRange(0, 86_400, min_open=True)
+_llm_options = _all(
+    click.option(
+        "--llm", metavar="URL", help="A chat server that gets the transcripts, and proposes. Key: ASRFIX_LLM_KEY."
+    ),
+    click.option("--llm-model", metavar="NAME", help="Its model. [default: the only one that it has]"),
+    click.option("--llm-parallel", type=click.IntRange(1, 256), default=LlmOptions.parallel, help="Requests at once."),
+    click.option("--llm-timeout", type=_SECONDS, default=LlmOptions.timeout_s, help="Seconds for one request."),
+    click.option(
+        "--llm-deadline", type=_SECONDS, default=LlmOptions.deadline_s, help="Seconds that a live call waits."
+    ),
+)
 ray_option = click.option(
     "--ray",
     "ray_address",
@@ -74,6 +87,7 @@ def rule_options(command: Command) -> Command:
             "--threshold", type=click.FloatRange(0, 1), help="The least confidence to apply. Calibrated by default."
         ),
         click.option("--suggest-only", is_flag=True, help="Change nothing, and report what would be changed."),
+        _llm_options,
     )
     @functools.wraps(command)
     def with_rules(**options: Any) -> Any:

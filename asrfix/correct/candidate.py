@@ -32,6 +32,7 @@ class Candidate:
     entry: Entry | None = None
     is_offered: bool = True  # False for a rival that may not be written, as under --only
     rule: str = ""  # the name of the usual spelling that proposed it, where the decoder did not
+    is_rewrite: bool = False  # an LLM proposed it
     features: Features = field(default_factory=dict, repr=False)
     confidence: float = 0.0
     objection: Objection | None = None

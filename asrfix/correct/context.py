@@ -19,6 +19,7 @@ class Context:
     proposal: Proposal
     before: Sequence[Proposal] = ()
     after: Sequence[Proposal] = ()
+    rewrite: str | None = None  # what an LLM wrote for it
 
     @property
     def text(self) -> str:

@@ -9,6 +9,7 @@ import threading
 from collections.abc import Iterable, Iterator, Sequence
 from itertools import islice
 from pathlib import Path
+from typing import TYPE_CHECKING
 
 from asrfix import __version__
 from asrfix.correct.calibration import Calibration, find_calibration
@@ -17,9 +18,11 @@ from asrfix.correct.context import Context
 from asrfix.correct.decision import decide
 from asrfix.correct.features.audio import AcousticScorer
 from asrfix.correct.flags import flags_of
-from asrfix.correct.flow import LINES_PER_BATCH, Flow
+from asrfix.correct.flow import Flow
 from asrfix.correct.guards import guarded
-from asrfix.correct.options import DEFAULT_TOP_K, Options
+from asrfix.correct.llm import load_rewriter
+from asrfix.correct.llm.checking import with_rewrites
+from asrfix.correct.options import DEFAULT_TOP_K, LlmOptions, Options
 from asrfix.correct.propose.knowledge import shipped_knowledge
 from asrfix.correct.propose.proposer import Proposer
 from asrfix.correct.propose.usual_spellings import usual_spellings
@@ -31,6 +34,9 @@ from asrfix.dictionary.lexicon import Lexicon, load_lexicon
 from asrfix.models.masked_lm import MaskedLM, load_lm
 from asrfix.text.edits import Edit, Result
 from asrfix.text.splices import line_spans
+
+if TYPE_CHECKING:
+    from asrfix.correct.llm.rewriter import Rewriter
 
 log = logging.getLogger(__name__)
 
@@ -47,6 +53,7 @@ class Corrector:
         self.calibration = calibration or find_calibration(lm.fingerprint)
         self.proposer = _proposer_for(lexicon)
         self.vocabulary: tuple[str, ...] = ()
+        self.rewriter: Rewriter | None = None
         if not self.calibration.is_safe:
             log.warning("%s did not meet the limits on harm when it was calibrated, so asrfix only suggests.", lm.name)
 
@@ -66,15 +73,21 @@ class Corrector:
         threshold: float | None = None,
         suggest_only: bool = False,
         explain: bool = False,
+        llm: str | None = None,
+        llm_model: str | None = None,
+        llm_parallel: int = LlmOptions.parallel,
+        llm_timeout: float = LlmOptions.timeout_s,
+        llm_deadline: float = LlmOptions.deadline_s,
     ) -> "Corrector":
         """The bundled dictionary and the named files, or with `only` the named files alone.
 
         With `explain`, even a candidate that was dismissed early carries the language model's top words.
         """
         options = Options(top_k, threshold, suggest_only, explain)
+        rewriter = load_rewriter(llm, llm_model, llm_parallel, llm_timeout, llm_deadline)
         lists = map(_paths, (dictionaries, terms, known))
         lexicon = load_lexicon(*lists, formulary=_paths(formulary), only=only, columns=columns)
-        return cls(lexicon, load_lm(lm, device), options)
+        return cls(lexicon, load_lm(lm, device), options).with_rewriter(rewriter)
 
     @property
     def threshold(self) -> float:
@@ -92,6 +105,12 @@ class Corrector:
         other.lexicon, other.proposer = lexicon, _proposer_for(lexicon).with_vocabulary(self.vocabulary)
         return other
 
+    def with_rewriter(self, rewriter: "Rewriter | None") -> "Corrector":
+        """The same corrector, sharing its models, with another LLM or with none."""
+        other = copy.copy(self)
+        other.rewriter = rewriter
+        return other
+
     def with_vocabulary(self, words: Iterable[str]) -> "Corrector":
         """The same corrector, sharing its models, for one call that is likely to hold these words."""
         other, added = copy.copy(self), checked(words)
@@ -104,8 +123,8 @@ class Corrector:
 
     def correct_many(self, texts: Iterable[str]) -> Iterator[Result]:
         """What `correct` gives for each of many unrelated texts, but faster."""
-        remaining = iter(texts)
-        while batch := list(islice(remaining, LINES_PER_BATCH)):
+        remaining, size = iter(texts), self.flow().lines_per_batch
+        while batch := list(islice(remaining, size)):
             spans = [list(line_spans(text)) for text in batch]
             lines = (
                 line for text, own in zip(batch, spans, strict=True) for line in [*(text[a:b] for a, b in own), ""]
@@ -123,11 +142,15 @@ class Corrector:
             yield from flow.take_batch()
         yield from flow.take_all()
 
-    def conversation(self, *, vocabulary: Iterable[str] = ()) -> "Conversation":
-        return Conversation(self.with_vocabulary(vocabulary))
+    def conversation(self, *, vocabulary: Iterable[str] = (), live: bool = True) -> "Conversation":
+        return Conversation(self.with_vocabulary(vocabulary), live=live)
 
-    def flow(self) -> Flow:
-        return Flow(self.proposer, self.edits)
+    def flow(self, *, live: bool = False) -> Flow:
+        return Flow(self.proposer, self.edits, self.rewriter, is_live=live)
+
+    @property
+    def versions(self) -> dict[str, str]:
+        return versions_of(self.lexicon, self.lm, self.rewriter)
 
     def edits(self, contexts: Sequence[Context], audio: AcousticScorer | None = None) -> list[list[Edit]]:
         """The whole method, from each piece's proposal to its edits. With audio, the pieces are those of one clip."""
@@ -135,6 +158,7 @@ class Corrector:
         if audio:
             fields = audio.rescored(contexts, fields)
         fields = [guarded(field + usual_spellings(each), each) for each, field in zip(contexts, fields, strict=True)]
+        fields = [with_rewrites(field, each, self.proposer) for each, field in zip(contexts, fields, strict=True)]
         fields = with_span_scores(contexts, fields, self.lm, self.calibration, self.options.top_k)
         return [self._findings(field, context) for context, field in zip(contexts, fields, strict=True)]
 
@@ -149,6 +173,8 @@ class Corrector:
             term, source = candidate.entry.term, candidate.entry.source
         if candidate.rule:
             source = f"{bundled.NAME}/{candidate.rule}"
+        if candidate.is_rewrite and self.rewriter:
+            source = self.rewriter.source
         if self.options.explain and not as_heard:
             [as_heard] = self.lm.judge([context.slot(candidate, candidate.heard)], until_outside=0)
         return Edit(
@@ -161,8 +187,8 @@ class Corrector:
 class Conversation:
     """A live call: each utterance has the earlier ones as context."""
 
-    def __init__(self, corrector: Corrector) -> None:
-        self._corrector, self._flow = corrector, corrector.flow()
+    def __init__(self, corrector: Corrector, *, live: bool = True) -> None:
+        self._corrector, self._flow = corrector, corrector.flow(live=live)
         self._lock = threading.Lock()
 
     def correct(self, utterance: str) -> Result:
@@ -180,11 +206,11 @@ class Conversation:
             return _joined(utterance, spans, flow.take_all())
 
 
-def versions_of(lexicon: Lexicon, lm: MaskedLM) -> dict[str, str]:
+def versions_of(lexicon: Lexicon, lm: MaskedLM, rewriter: "Rewriter | None") -> dict[str, str]:
     """What a report records about how its edits were made."""
     return {
         "asrfix": __version__,
-        "model": f"{lm.name}@{lm.fingerprint}",
+        "model": f"{lm.name}@{lm.fingerprint}" + (f" {rewriter.source}" if rewriter else ""),
         "dictionaries": " ".join(f"{source.name}@{source.digest}" for source in lexicon.sources),
     }
 
@@ -205,4 +231,4 @@ def _joined(text: str, spans: Sequence[tuple[int, int]], results: Sequence[Resul
         for (start, _), result in zip(spans, results, strict=True)
         for edit in result.findings
     ]
-    return Result.of(text, edits)
+    return Result.of(text, edits, (fault for result in results for fault in result.llm_faults))

@@ -6,8 +6,10 @@ from collections import OrderedDict
 from collections.abc import Callable, Hashable, Sequence
 from dataclasses import dataclass
 from itertools import islice
+from typing import TYPE_CHECKING
 
 from asrfix.correct.context import SENTENCES_AFTER, SENTENCES_BEFORE, Context, contexts_of
+from asrfix.correct.llm.questions import Line, rewritten
 from asrfix.correct.propose.proposal import Proposal
 from asrfix.correct.propose.proposer import Proposer
 from asrfix.dictionary.call_words import checked
@@ -16,7 +18,10 @@ from asrfix.io.files import MAX_LINE_CHARS
 from asrfix.text.edits import Edit, Result
 from asrfix.text.pieces import Piece, pieces_of
 
-LINES_PER_BATCH = 64
+if TYPE_CHECKING:
+    from asrfix.correct.llm.rewriter import Rewriter
+
+_LINES_PER_BATCH = 64
 _LOOKAHEAD_LINES = 16  # how far on a line's following neighbours may lie, where calls are interleaved
 _CALLS_KEPT, _PROPOSERS_KEPT = 200, 8
 
@@ -24,39 +29,54 @@ Judge = Callable[[Sequence[Context]], list[list[Edit]]]
 
 
 @dataclass(frozen=True)
-class _Line:
+class _Waiting:
     text: str
     pieces: list[Piece]
     proposals: list[Proposal]
     call: Hashable
+    is_context: bool
 
 
 class Flow:
     """Holds only the lines that are waiting and a few before them, so its memory does not grow."""
 
-    def __init__(self, proposer: Proposer, judge: Judge) -> None:
-        self._proposer, self._judge = proposer, judge
+    def __init__(self, proposer: Proposer, judge: Judge, rewriter: "Rewriter | None", *, is_live: bool) -> None:
+        """Live lines wait for the LLM only until its deadline."""
+        self._proposer, self._judge, self._rewriter, self._is_live = proposer, judge, rewriter, is_live
+        self.lines_per_batch = max(_LINES_PER_BATCH, rewriter.lines_at_once if rewriter else 0)
         self._vocabularies: OrderedDict[Hashable, tuple[str, ...]] = OrderedDict()
         self._proposer_with = functools.lru_cache(_PROPOSERS_KEPT)(proposer.with_vocabulary)
-        self._waiting: list[_Line] = []
+        self._waiting: list[_Waiting] = []
+        self._blank_lines = 0  # of those
         self._earlier: OrderedDict[Hashable, list[Proposal]] = OrderedDict()
 
     def continued(self, judge: Judge) -> "Flow":
         """A flow that shares this one's earlier lines, and judges its own lines otherwise."""
-        other = Flow(self._proposer, judge)
+        other = Flow(self._proposer, judge, self._rewriter, is_live=self._is_live)
         other._earlier = self._earlier
         return other
 
-    def add(self, text: str, call: Hashable, vocabulary: Sequence[str] = (), *, is_alone: bool = False) -> None:
-        """Lines of the same call are neighbours, and have the vocabulary of its earlier lines too. None is no call."""
+    def add(
+        self,
+        text: str,
+        call: Hashable,
+        vocabulary: Sequence[str] = (),
+        *,
+        is_alone: bool = False,
+        is_context: bool = False,
+    ) -> None:
+        """Lines of the same call are neighbours, and have the vocabulary of its earlier lines too. None is no call.
+
+        A line that is only context for later ones gets no edits.
+        """
         if len(text) > MAX_LINE_CHARS:
             raise AsrfixError(f"A line has {len(text):,} characters, over the limit of {MAX_LINE_CHARS:,}. Split it.")
         pieces = list(pieces_of(text)) if text.strip() else []
         propose = self._proposer_with(self._words_of(call, vocabulary)).propose
         proposals = {text: propose(text) for text in {piece.text for piece in pieces}}  # a loop repeats them
-        self._waiting.append(
-            _Line(text, pieces, [proposals[piece.text] for piece in pieces], None if is_alone else call)
-        )
+        self._blank_lines += not pieces
+        own = [proposals[piece.text] for piece in pieces]
+        self._waiting.append(_Waiting(text, pieces, own, None if is_alone else call, is_context))
 
     def _words_of(self, call: Hashable, added: Sequence[str]) -> tuple[str, ...]:
         words = checked([*self._vocabularies.pop(call, ()), *added])
@@ -69,16 +89,23 @@ class Flow:
     def take_batch(self) -> list[Result]:
         """Nothing until a batch has gathered. Then the results of the lines whose neighbours have all come."""
         ready = len(self._waiting) - _LOOKAHEAD_LINES
-        return self._take(ready) if ready >= LINES_PER_BATCH else []
+        is_full = ready - min(self._blank_lines, self.lines_per_batch) >= self.lines_per_batch
+        return self._take(ready) if is_full else []
 
     def take_all(self) -> list[Result]:
         return self._take(len(self._waiting))
 
     def _take(self, count: int) -> list[Result]:
-        contexts = [context for at in range(count) for context in self._contexts(at)]
-        lines, self._waiting = self._waiting[:count], self._waiting[count:]
-        edits = iter(self._judge(contexts))
-        return [_result(line, list(islice(edits, len(line.pieces)))) for line in lines]
+        lines = [Line(self._contexts(at), self._waiting[at].call) for at in range(count)]
+        taken, self._waiting = self._waiting[:count], self._waiting[count:]
+        self._blank_lines -= sum(not line.pieces for line in taken)
+        if self._rewriter:
+            lines = rewritten(lines, self._rewriter, is_live=self._is_live)
+        edits = iter(self._judge([context for line in lines for context in line.contexts]))
+        return [
+            _result(waiting, list(islice(edits, len(line.contexts))), line.fault)
+            for waiting, line in zip(taken, lines, strict=True)
+        ]
 
     def _contexts(self, at: int) -> list[Context]:
         line = self._waiting[at]
@@ -88,17 +115,19 @@ class Flow:
         self._earlier[line.call] = [*earlier, *line.proposals][-SENTENCES_BEFORE:]
         if len(self._earlier) > _CALLS_KEPT:
             self._earlier.popitem(last=False)
+        if line.is_context:
+            return []
         following = (other for other in self._waiting[at + 1 : at + 1 + _LOOKAHEAD_LINES] if other.call == line.call)
         later = list(islice((each for other in following for each in other.proposals), SENTENCES_AFTER))
         return contexts_of([*earlier, *line.proposals, *later])[len(earlier) : len(earlier) + len(line.proposals)]
 
 
-def _result(line: _Line, edits_of_pieces: list[list[Edit]]) -> Result:
+def _result(line: _Waiting, edits_of_pieces: list[list[Edit]], llm_fault: str) -> Result:
     """The edits, moved from the folded pieces onto the line as it was written."""
     edits = []
-    for piece, own in zip(line.pieces, edits_of_pieces, strict=True):
+    for piece, own in zip(line.pieces, edits_of_pieces, strict=not line.is_context):
         for edit in own:
             start, end = piece.origins[edit.start], piece.origins[edit.end]
             if start is not None and end is not None and line.text[start:end] != edit.term:
                 edits.append(dataclasses.replace(edit, start=start, end=end, heard=line.text[start:end]))
-    return Result.of(line.text, edits)
+    return Result.of(line.text, edits, filter(None, [llm_fault]))

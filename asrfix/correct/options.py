@@ -29,3 +29,16 @@ class Thresholds:
     audio: float = 0.01  # to be scored against the sound
     sure: float = 0.97  # to need no more of the language model than its veto
     clear_lead: float = 1.0  # over a rival, as a logit
+
+
+@dataclass(frozen=True)
+class LlmOptions:
+    url: str
+    model: str | None = None  # the server's only one
+    parallel: int = 4  # requests at once
+    timeout_s: float = 120.0  # of a request, with its retries
+    deadline_s: float = 3.0  # of a live call's utterance
+
+    def __post_init__(self) -> None:
+        if not (self.parallel >= 1 and self.timeout_s > 0 and self.deadline_s > 0):
+            raise AsrfixError("The LLM needs at least 1 request at once, and a timeout and a deadline above 0.")

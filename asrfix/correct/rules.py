@@ -7,11 +7,13 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import TYPE_CHECKING
 
+from asrfix.correct.llm import load_rewriter
 from asrfix.correct.options import Options
 from asrfix.io.paths import identity
 
 if TYPE_CHECKING:
     from asrfix.correct.corrector import Corrector
+    from asrfix.correct.llm.rewriter import Rewriter
     from asrfix.dictionary.lexicon import Lexicon
 
 log = logging.getLogger(__name__)
@@ -35,6 +37,14 @@ class Rules:
     top_k: int
     threshold: float | None
     suggest_only: bool
+    llm: str | None
+    llm_model: str | None
+    llm_parallel: int
+    llm_timeout: float
+    llm_deadline: float
+
+    def rewriter(self) -> "Rewriter | None":
+        return load_rewriter(self.llm, self.llm_model, self.llm_parallel, self.llm_timeout, self.llm_deadline)
 
     @property
     def dictionary_files(self) -> list[Path]:
@@ -61,10 +71,10 @@ class Rules:
         from asrfix.correct.corrector import Corrector
         from asrfix.models.masked_lm import load_lm
 
-        lexicon = lexicon or self.lexicon()
+        rewriter, lexicon = self.rewriter(), lexicon or self.lexicon()
         lm = load_lm(self.lm, self.device)
         log.info("Judging with %s.", lm.name)
-        return Corrector(lexicon, lm, self.options(explain)).with_vocabulary(self.vocabulary)
+        return Corrector(lexicon, lm, self.options(explain)).with_vocabulary(self.vocabulary).with_rewriter(rewriter)
 
     def options(self, explain: bool) -> Options:
         return Options(self.top_k, self.threshold, self.suggest_only, explain)

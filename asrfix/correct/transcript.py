@@ -19,9 +19,11 @@ _MOST_JOINED = 8
 _Run = list[tuple[Utterance, Part]]
 
 
-def correct_parts(parts: Iterable[Part | None], corrector: Corrector, *, context: bool = True) -> Iterator[Corrected]:
+def correct_parts(
+    parts: Iterable[Part | None], corrector: Corrector, *, context: bool = True, live: bool = False
+) -> Iterator[Corrected]:
     """Each part in turn. At a None, all that has come is finished."""
-    flow = corrector.flow()
+    flow = corrector.flow(live=live)
     waiting_parts: deque[Part] = deque()
     waiting_runs: deque[_Run] = deque()
     done: deque[Result] = deque()
@@ -31,7 +33,8 @@ def correct_parts(parts: Iterable[Part | None], corrector: Corrector, *, context
     def close_run() -> None:
         if run:
             vocabulary = [word for utterance, _ in run for word in utterance.vocabulary]
-            flow.add("".join(text for _, text in _trimmed(run)), run[0][0].context, vocabulary, is_alone=not context)
+            text, (first, part) = "".join(text for _, text in _trimmed(run)), run[0]
+            flow.add(text, first.context, vocabulary, is_alone=not context, is_context=part.is_context)
             waiting_runs.append(run.copy())
             run.clear()
 
@@ -58,14 +61,16 @@ def correct_parts(parts: Iterable[Part | None], corrector: Corrector, *, context
             yield from finished(flow.take_batch())
 
 
-def correct_together(documents: Sequence[Sequence[Part]], corrector: Corrector) -> list[list[Corrected]]:
+def correct_together(
+    documents: Sequence[Sequence[Part]], corrector: Corrector, *, live: bool = False
+) -> list[list[Corrected]]:
     """What `correct_parts` gives for each of several unrelated documents, but in shared batches."""
 
     def apart(number: int, part: Part) -> Part:
         own = [u if u.context is None else dataclasses.replace(u, context=(number, u.context)) for u in part.utterances]
         return dataclasses.replace(part, utterances=own, document=number)
 
-    done = correct_parts((apart(i, part) for i, parts in enumerate(documents) for part in parts), corrector)
+    done = correct_parts((apart(i, part) for i, parts in enumerate(documents) for part in parts), corrector, live=live)
     return [list(islice(done, len(parts))) for parts in documents]
 
 
@@ -107,4 +112,4 @@ def _shared_out(result: Result, run: _Run, speakers: set[str]) -> list[Result]:
             )
             if heard != term:
                 edits[i].append(dataclasses.replace(edit, start=start + shift, end=end + shift, heard=heard, term=term))
-    return [Result.of(utterance.text, own) for (utterance, _), own in zip(run, edits, strict=True)]
+    return [Result.of(utterance.text, own, result.llm_faults) for (utterance, _), own in zip(run, edits, strict=True)]

@@ -1,14 +1,14 @@
 """What a set of results did to their transcripts."""
 
 from collections import Counter
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass
 
 from rapidfuzz.distance import Levenshtein
 
 from asrfix.dictionary.lexicon import Matcher
 from asrfix.metrics.rates import character_error_rate, word_error_rate
-from asrfix.text.edits import Result
+from asrfix.text.edits import Edit, Result
 from asrfix.text.kana import spoken_part
 
 _WORST_SHOWN = 10
@@ -92,6 +92,14 @@ def score(references: Sequence[str], results: Sequence[Result], terms: Matcher) 
             :_WORST_SHOWN
         ],
     )
+
+
+def as_results(originals: Sequence[str], outputs: Iterable[str]) -> list[Result]:
+    """Text that came with no edits, as one edit a line."""
+    return [
+        Result(original, (Edit(0, len(original), original, output, "apply", 1.0, "", ""),) * (output != original))
+        for original, output in zip(originals, outputs, strict=True)
+    ]
 
 
 def _errors(reference: str, text: str) -> int:

@@ -17,7 +17,6 @@ from starlette.exceptions import HTTPException
 from starlette.formparsers import MultiPartParser
 
 from asrfix import __version__
-from asrfix.correct.corrector import versions_of
 from asrfix.errors import AsrfixError
 from asrfix.server import entries, recordings, texts, uploads
 from asrfix.server.fields import refuse_query
@@ -39,26 +38,43 @@ class Refusal(BaseModel):
     error: Problem
 
 
+class LlmHealth(BaseModel):
+    """Lines since the start. Those that it did not answer got the ordinary correction."""
+
+    model: str
+    answered_lines: int
+    unanswered_lines: int
+
+
 class Health(BaseModel):
     """A fault may quote a dictionary, so its cause needs the token."""
 
     status: str
     faults: list[str] = []
     versions: dict[str, str] = {}
+    llm: LlmHealth | None = None
 
 
-@_status.get("/healthz")
+@_status.get("/healthz", response_model_exclude_none=True)
 async def health(request: Request, service: TheService) -> Health:
-    """`degraded` while a dictionary on disk is bad and its last good version is in force."""
+    """`degraded` while a dictionary on disk is bad and its last good version is in force, or the LLM is failing."""
     faults, corrector = service.rules.faults, service.rules.corrector
-    status = "degraded" if faults else "ok"
+    rewriter = corrector.rewriter
+    llm_faults = [rewriter.fault] if rewriter and rewriter.fault else []
+    status = "degraded" if faults or llm_faults else "ok"
     if request.scope["has_token"]:
         causes = list(faults.values())
     elif request.scope["is_local"]:
         causes = [f"{path.name} as it now is on disk is not in force. The log says why." for path in faults]
     else:
         return Health(status=status)
-    return Health(status=status, faults=causes, versions=versions_of(corrector.lexicon, corrector.lm))
+    health = Health(status=status, faults=causes + llm_faults, versions=corrector.versions)
+    if rewriter:
+        lines = rewriter.lines
+        health.llm = LlmHealth(
+            model=rewriter.model, answered_lines=lines["answered"], unanswered_lines=lines["unanswered"]
+        )
+    return health
 
 
 @_status.get("/metrics", response_class=Response, responses={200: {"content": {"text/plain": {}}}})

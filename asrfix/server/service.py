@@ -1,5 +1,6 @@
 """What the routes share: the rules in force, the models and their queues."""
 
+import functools
 from collections.abc import Callable, Hashable, Iterable, Sequence
 from dataclasses import dataclass, replace
 from pathlib import Path
@@ -62,22 +63,27 @@ class Service:
         self._transcriber: Transcriber | None = None
         # A long document or a recording has a lane of its own, so that a live call does not wait behind it.
         fewer = max(1, settings.queue // 16)
-        self._short = Lane(self._correct, most_waiting=settings.queue, batch=_REQUESTS_PER_BATCH)
+        self._short = Lane(
+            functools.partial(self._correct, live=True), most_waiting=settings.queue, batch=_REQUESTS_PER_BATCH
+        )
         self._long = Lane(self._correct, most_waiting=fewer, batch=1)
         self.recordings: Lane[Callable[[], Any], Any] = Lane(
             lambda jobs: [job() for job in jobs], most_waiting=fewer, batch=1
         )
         self.metrics.watch({"short": self._short, "long": self._long, "audio": self.recordings}, rules)
 
-    async def corrected(self, documents: Sequence[Document]) -> list[list[Corrected]]:
+    async def corrected(self, documents: Sequence[Document], *, live: bool = False) -> list[list[Corrected]]:
         chars = sum(len(u.text) + 1 for document in documents for part in document for u in part.utterances)
         if chars > MOST_SPEECH_CHARS:
             raise HTTPException(413, f"A request holds at most {MOST_SPEECH_CHARS:,} characters of speech. Split it.")
-        return await (self._short if chars <= _SHORT_CHARS else self._long).answer(documents)
+        # With an LLM, the short lane has a deadline, which is not for files.
+        is_short = chars <= _SHORT_CHARS and (live or not self.rules.corrector.rewriter)
+        return await (self._short if is_short else self._long).answer(documents)
 
-    def _correct(self, requests: Sequence[Sequence[Document]]) -> list[list[list[Corrected]]]:
+    def _correct(self, requests: Sequence[Sequence[Document]], *, live: bool = False) -> list[list[list[Corrected]]]:
         self.metrics.batch_requests.observe(len(requests))
-        done = iter(correct_together([document for request in requests for document in request], self.rules.corrector))
+        documents = [document for request in requests for document in request]
+        done = iter(correct_together(documents, self.rules.corrector, live=live))
         return [[next(done) for _ in request] for request in requests]
 
     def transcriber(self) -> "Transcriber":

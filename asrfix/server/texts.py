@@ -1,6 +1,7 @@
 """The routes that correct text."""
 
 from collections.abc import Sequence
+from dataclasses import replace
 from typing import Annotated, Literal
 
 from fastapi import APIRouter
@@ -9,7 +10,7 @@ from pydantic import BaseModel, Field
 from asrfix.correct.context import SENTENCES_BEFORE
 from asrfix.io.files import TextFile
 from asrfix.server.fields import Body
-from asrfix.server.service import Document, TheService, with_vocabulary
+from asrfix.server.service import Document, Service, TheService, with_vocabulary
 from asrfix.text.edits import Edit, Result
 from asrfix.text.splices import line_spans
 from asrfix.transcripts.lines import read_plain
@@ -79,15 +80,19 @@ def _placed(edit: Edit, shift: int, columns: Sequence[int]) -> dict[str, object]
 @router.post("/v1/correct")
 async def correct(item: TextIn, service: TheService) -> TextOut:
     """Gives what `asrfix correct` gives for the text as a file, with the context as the lines above it."""
-    return (await correct_batch(BatchIn(items=[item]), service)).results[0]
+    return (await _answers([item], service, live=True))[0]
 
 
 @router.post("/v1/correct/batch")
 async def correct_batch(batch: BatchIn, service: TheService) -> BatchOut:
     """Unrelated texts, each with its own context."""
-    done = await service.corrected([_document(item) for item in batch.items])
+    return BatchOut(results=await _answers(batch.items, service, live=False))
+
+
+async def _answers(items: Sequence[TextIn], service: Service, *, live: bool) -> list[TextOut]:
+    done = await service.corrected([_document(item) for item in items], live=live)
     service.metrics.count_marks(result for parts in done for result in parts[-1].results)
-    return BatchOut(results=[_answer(item.text, parts[-1]) for item, parts in zip(batch.items, done, strict=True)])
+    return [_answer(item.text, parts[-1]) for item, parts in zip(items, done, strict=True)]
 
 
 def _document(item: TextIn) -> Document:
@@ -95,7 +100,8 @@ def _document(item: TextIn) -> Document:
     earlier = "\n".join([item.context] if isinstance(item.context, str) else item.context or [])
     lines = [earlier[a:b] for a, b in line_spans(earlier) if earlier[a:b].strip()][-2 * SENTENCES_BEFORE :]
     files = (TextFile("text", text.encode(), text, "utf_8") for text in ("\n".join(lines), item.text))
-    return with_vocabulary([part for file in files for part in read_plain([file]) if part], item.vocabulary)
+    *context, own = (part for file in files for part in read_plain([file]) if part)
+    return with_vocabulary([*(replace(part, is_context=True) for part in context), own], item.vocabulary)
 
 
 def _answer(text: str, part: Corrected) -> TextOut:

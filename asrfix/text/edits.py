@@ -29,12 +29,13 @@ class Result:
     original: str
     edits: tuple[Edit, ...] = ()  # those applied or suggested from left to right, then those kept
     flags: tuple[Edit, ...] = ()  # stretches that look like a misheard drug or dose. Their `term` is empty.
+    llm_faults: tuple[str, ...] = ()  # a cause for each line that an LLM was asked about and did not answer
 
     @classmethod
-    def of(cls, original: str, findings: Iterable[Edit]) -> "Result":
+    def of(cls, original: str, findings: Iterable[Edit], llm_faults: Iterable[str] = ()) -> "Result":
         ordered = sorted(findings, key=lambda e: (e.action == "keep", e.start, e.action, -e.confidence))
         flags = tuple(each for each in ordered if each.action == "flag")
-        return cls(original, tuple(each for each in ordered if each.action != "flag"), flags)
+        return cls(original, tuple(each for each in ordered if each.action != "flag"), flags, tuple(llm_faults))
 
     @property
     def findings(self) -> tuple[Edit, ...]:

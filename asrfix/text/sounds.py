@@ -61,6 +61,10 @@ _GLIDE = regex.compile("(?<=[SC])iy?(?=a)|(?<=i)y(?=a)")
 
 
 def loosely(spoken: str) -> str:
-    """Phonemes without what spellings vary in: length, ッ, voicing, ファ/ハ, ヴ/ブ, ティ/チ, ディ/ジ, シア/シャ."""
+    """Phonemes without what spellings vary in: length, ッ, voicing, ファ/ハ, ヴ/ブ, ティ/チ, ディ/ジ, シア/シャ.
+
+    Nor does ンを differ from の, which is how a name's last ン runs into its particle.
+    """
+    spoken = spoken.replace("No", "no")
     spoken = spoken.replace("ti", "Ci").replace("di", "Ji").replace("vy", "by").translate(_UNVOICED)
     return _GLIDE.sub("", regex.sub(r"([aiueo])\1+", r"\1", spoken))

@@ -70,7 +70,7 @@ def _outside_edits(offsets: Sequence[int], edits: Sequence[Edit]) -> list[int]:
 def _part(result: Result, start: int, end: int) -> Result:
     inside = (edit for edit in result.findings if start <= edit.start and edit.end <= end)
     edits = tuple(dataclasses.replace(edit, start=edit.start - start, end=edit.end - start) for edit in inside)
-    return Result.of(result.original[start:end], edits)
+    return Result.of(result.original[start:end], edits, result.llm_faults)
 
 
 def cues_of(segment: Segment) -> list[Segment]:

@@ -79,7 +79,7 @@ class Transcriber:
     def listen(self, chunks: Iterable[bytes], rate_hz: int = 16_000, **options: Any) -> Iterator[Segment]:
         """The same for live 16-bit PCM. An utterance is ready a second after it ends."""
         chosen = self.options(**options)
-        return self.segments(pcm_blocks(chunks, rate_hz, 1 + chosen.split_channels), chosen)
+        return self.segments(pcm_blocks(chunks, rate_hz, 1 + chosen.split_channels), chosen, live=True)
 
     def options(self, **options: Any) -> Options:
         chosen = Options(**options)
@@ -89,8 +89,8 @@ class Transcriber:
             raise AsrfixError("beam_size must be at least 1.")
         return dataclasses.replace(chosen, vocabulary=checked(chosen.vocabulary))
 
-    def segments(self, blocks: Iterable[Audio], options: Options) -> Iterator[Segment]:
-        call = self.corrector.conversation(vocabulary=options.vocabulary) if self.corrector else None
+    def segments(self, blocks: Iterable[Audio], options: Options, *, live: bool = False) -> Iterator[Segment]:
+        call = self.corrector.conversation(vocabulary=options.vocabulary, live=live) if self.corrector else None
         languages: dict[int, str] = {}
         waiting: list[Segment] = []  # while the other speaker may yet say something earlier
         for clip in clips_of(blocks):

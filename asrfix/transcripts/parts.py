@@ -82,6 +82,7 @@ class Part:
     can_hold: Callable[[str], bool] = lambda term: True
     encoding: str | None = None  # None if it is not text
     document: int = 0  # where parts of several are corrected together
+    is_context: bool = False  # it was corrected before, and only comes ahead of the next part
 
 
 @dataclass(frozen=True)

@@ -1,4 +1,4 @@
-"""The record of every edit that was applied or suggested, and of every flag."""
+"""The record of every edit that was applied or suggested, of every flag, and of every line that an LLM failed on."""
 
 import codecs
 import csv
@@ -27,6 +27,7 @@ FIELDS = (
     *("asrfix", "model", "dictionaries", "format", "undo", "check", "original"),
 )
 _FORMAT_1_FIELDS = FIELDS[:-1]
+_UNANSWERED: Record = dict.fromkeys(_EDIT_FIELDS, "") | {"start": 0, "end": 0, "action": "unanswered", "confidence": 0}
 UNSEALED = "unfinished".ljust(64, ".")  # holds the place of a SHA-256 until its file ends
 # What a spreadsheet would run. An apostrophe is escaped too, so that reading the report back is exact.
 _FORMULA = regex.compile(r"\s*[=+\-@＝＋－＠]|[\t\r']")
@@ -53,9 +54,11 @@ class Account:
             self._workbook = original
         check = f"{offset}/{len(data)}/{zlib.crc32(data):08x}"
         for utterance, result in zip(part.utterances, part.results, strict=True):
+            where = {"place": utterance.place, "time": utterance.time, "speaker": utterance.speaker}
+            for fault in result.llm_faults:
+                records.append(self._common | where | _UNANSWERED | {"reason": fault, "check": check})
             for edit in result.marks:
                 columns = utterance.columns or range(len(utterance.text) + 1)
-                where = {"place": utterance.place, "time": utterance.time, "speaker": utterance.speaker}
                 span = {"start": columns[edit.start], "end": columns[edit.end - 1] + 1}
                 what = {name: getattr(edit, name) for name in _EDIT_FIELDS}
                 records.append(self._common | where | span | what | {"check": check})

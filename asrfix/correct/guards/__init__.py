@@ -5,7 +5,7 @@ from collections.abc import Callable, Sequence
 
 from asrfix.correct.candidate import Candidate, Objection
 from asrfix.correct.context import Context
-from asrfix.correct.guards import drugs, grammar, meaning, names, scope, style, terms
+from asrfix.correct.guards import drugs, grammar, meaning, names, rewrites, scope, style, terms
 from asrfix.correct.guards.case import Case
 from asrfix.correct.options import Thresholds
 
@@ -33,6 +33,7 @@ _FOR_THE_REST: Guards = (
     drugs.other_drug,
     terms.two_terms,
 )
+_FOR_REWRITES: Guards = (*_FOR_THE_REST, rewrites.rephrasing, rewrites.far_sound, rewrites.surer_repair)
 
 
 def guarded(candidates: Sequence[Candidate], context: Context) -> list[Candidate]:
@@ -46,10 +47,15 @@ def guarded(candidates: Sequence[Candidate], context: Context) -> list[Candidate
 
 
 def objection(case: Case) -> Objection | None:
-    candidate, strongest = case.candidate, None
-    guards = _FOR_USUAL_SPELLINGS if candidate.rule else _FOR_ENTRIES_BY_HAND if candidate.by_hand else _FOR_THE_REST
-    for found in filter(None, (guard(case) for guard in guards)):
+    strongest = None
+    for found in filter(None, (guard(case) for guard in _guards_for(case.candidate))):
         if not found.may_suggest:
             return found
         strongest = strongest or found
     return strongest
+
+
+def _guards_for(candidate: Candidate) -> Guards:
+    if candidate.is_rewrite:
+        return _FOR_REWRITES
+    return _FOR_USUAL_SPELLINGS if candidate.rule else _FOR_ENTRIES_BY_HAND if candidate.by_hand else _FOR_THE_REST

@@ -22,20 +22,22 @@ _KATAKANA_RUN = regex.compile(f"[ァ-ヺ][{KATAKANA}]*")  # the ー of えー st
 
 def part_of_a_name(case: Case) -> Objection | None:
     """Katakana that nothing explains may be a drug that no list has, and no term is to be picked out of it."""
-    candidate, proposal = case.candidate, case.context.proposal
+    candidate, proposal, text = case.candidate, case.context.proposal, case.sentence.text
     first, last = candidate.changed
     repairs = [
         e
         for e in proposal.best_path
         if e.confidence > _SURE and e.features["word_lift"] > 0 and not e.overlaps(candidate)
     ]
-    for run in _KATAKANA_RUN.finditer(case.sentence.text):
+    words = (*case.sentence.long_words, *case.sentence.terms)
+    for run in _KATAKANA_RUN.finditer(text):
         for start, end in ((run.start(), first), (last, run.end())) if case.touches(*run.span()) else ():
             is_repaired = any(edit.start < end and start < edit.end for edit in repairs)
             is_own = candidate.start <= start and end <= candidate.end
-            is_word = end - start > 2 and (start, end) in (*case.sentence.long_words, *case.sentence.terms)
+            is_word = end - start > 2 and any(a == start and end <= b for a, b in words)
+            is_word = is_word or (candidate.is_rewrite and end - start > 2 and standing(text[start:end]).is_word)
             if case.drug_names:  # with any other word beside it, the whole may be a name: ネオファモチジン
-                is_word = start == candidate.end and is_form(case.sentence.text[start:end])
+                is_word = start == candidate.end and is_form(text[start:end])
             if start < end and not (is_own or is_repaired or is_word):
                 return Objection("it is part of a longer katakana word, which may be another drug")
     return None

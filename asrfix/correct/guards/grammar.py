@@ -30,10 +30,13 @@ def _stands_for_its_sound(word: Word, case: Case) -> bool:
     is_inside = candidate.start < word.start and word.end < candidate.end
     if is_inside and word.pos != "感動詞" and candidate.removed != word.text:
         return True
-    if len(candidate.term) < 3 or candidate.term not in case.lexicon.terms or word.pos == "接続詞":
+    is_long_term = len(candidate.term) > 2 and candidate.term in case.lexicon.terms
+    if not (is_long_term or candidate.is_rewrite) or word.pos == "接続詞":
         return False
     rest = text[candidate.start : max(candidate.start, word.start)] + text[word.end : candidate.end]
     is_said = any(misfit(candidate.heard, said) < misfit(rest, said) for said in case.term_sounds)
+    if candidate.is_rewrite:  # its sentence is whole without the word, and what is left over must be no repair
+        return is_said and bool(rest) and candidate.term != rest
     is_after_word = word.start > candidate.start and (standing(rest).normal_forms or case.lexicon.is_real_term(rest))
     is_before_word = word.start == candidate.start and standing(rest).normal_forms and not is_katakana(candidate.term)
     return is_said and len(rest) > 1 and not (is_after_word or is_before_word)

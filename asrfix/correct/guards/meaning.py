@@ -1,4 +1,4 @@
-"""What an edit must leave as it is: quantities, sides, degrees, and type letters."""
+"""What an edit must leave as it is: quantities, sides, degrees, times, kin, and type letters."""
 
 from collections.abc import Sequence
 
@@ -28,7 +28,13 @@ _OPPOSITES = (
     "大小",
     "多少",
     "動静",
+    "男女",
+    "父母夫妻兄姉弟妹",
+    "朝昼夕晩夜",
+    "昨今来",
+    "先今来",
 )
+_MOST_COST_WITHIN_A_TERM = 0.6  # of one slight confusion
 _TELLING = regex.compile(f"[左右両上下高低不無非未{_NUMERALS}0-9A-Za-zα-ω]")
 _LABEL = regex.compile(f"[0-9{_NUMERALS}]+|[A-Za-z]+|[α-ω]")
 _QUANTITY = regex.compile(
@@ -58,6 +64,9 @@ def _changed_meaning(case: Case) -> str | None:
     for quantity in _QUANTITY.finditer(sentence.text):
         overlaps = quantity.start() < candidate.changed[1] and candidate.start < quantity.end()
         if overlaps and _bare(quantity[0]) not in _bare(candidate.term):
+            if _is_within_a_term(quantity, case):
+                removed = removed.replace(quantity[0], "", 1)
+                continue
             return f"it would change the quantity {quantity[0]}"
     words = sentence.words_in(candidate.start, candidate.end)
     is_count = len(words) > 1 and all(w.sub_pos == "数詞" for w in words[:-1]) and words[-1].kind.startswith("助数詞")
@@ -75,6 +84,15 @@ def _changed_meaning(case: Case) -> str | None:
             if not _stands_for_sound(mark[0], candidate, term_sounds):
                 return f"it would {'drop' if side is removed else 'add'} {mark[0]}"
     return None
+
+
+def _is_within_a_term(quantity: regex.Match[str], case: Case) -> bool:
+    """It counts nothing where an LLM and the sound agree that it is the smaller part of a term, as in 5円性肺炎."""
+    candidate = case.candidate
+    is_part = candidate.start <= quantity.start() and quantity.end() <= candidate.end
+    is_smaller = is_part and 2 * len(quantity[0]) < len(candidate.heard)
+    is_term = candidate.is_rewrite and candidate.term in case.lexicon.terms and not case.drug_names
+    return is_smaller and is_term and candidate.features["cost"] <= _MOST_COST_WITHIN_A_TERM
 
 
 def _has_no_opposite(mark: str, case: Case) -> bool:

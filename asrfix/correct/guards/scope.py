@@ -18,6 +18,8 @@ def not_clinical(case: Case) -> Objection | None:
     candidate, features = case.candidate, case.candidate.features
     if candidate.term in case.lexicon.terms:
         return None
+    if candidate.is_rewrite and not case.is_made_of_words:
+        return None
     if len(candidate.term) > 1:
         is_clinical = features["word_lift"] >= _CLINICAL_LIFT and not is_hiragana(candidate.term)
     else:  # as 咳 for 席

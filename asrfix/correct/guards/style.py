@@ -5,10 +5,13 @@ import regex
 from asrfix.correct.candidate import Objection
 from asrfix.correct.guards.case import Case
 from asrfix.dictionary.bundled import bundled_readings
-from asrfix.text.kana import HIRAGANA, KATAKANA, has_kanji, is_hiragana, is_katakana, spoken_part, to_katakana
+from asrfix.text.kana import HIRAGANA, KANJI, KATAKANA, has_kanji, is_hiragana, is_katakana, spoken_part, to_katakana
 from asrfix.text.readings import nearest_sounds
 from asrfix.text.vocabulary import normal_form, standing
 
+_LEAST_ZIPF_IN_USE = 2.5
+_OFTEN_MISTAKEN = 4.0  # as the log of a count
+_KANJI = regex.compile(f"[{KANJI}]+")
 _KATAKANA_LETTER = regex.compile(f"[{KATAKANA}]")
 
 
@@ -23,7 +26,7 @@ def other_spelling(case: Case) -> Objection | None:
         pairs = ((candidate.heard, candidate.term), (removed, added))
         is_variant = any(normal_form(a) == normal_form(b) for a, b in pairs)
         is_variant = is_variant or bool(standing(removed).normal_forms & standing(added).normal_forms)
-        same_word = is_variant and not _mixes_kana(candidate.heard)
+        same_word = is_variant and not _mixes_kana(candidate.heard) and not _is_disused_variant(case)
     else:  # Sudachi also normalises misspelt drug names, which are errors
         is_other_script = to_katakana(removed) == to_katakana(added) and not _mixes_kana(candidate.heard)
         same_word = is_other_script or (
@@ -35,6 +38,15 @@ def other_spelling(case: Case) -> Objection | None:
 def _mixes_kana(word: str) -> bool:
     """Nobody writes プレドにゾロン."""
     return bool(regex.search(f"[{HIRAGANA}]", word) and regex.search("[ァ-ヺ]{2}", word)) and not standing(word).is_word
+
+
+def _is_disused_variant(case: Case) -> bool:
+    """Dictionaries keep spellings that only a recogniser still writes, with the kanji that it writes for anything."""
+    candidate, features = case.candidate, case.candidate.features
+    if not (candidate.is_rewrite and _KANJI.fullmatch(candidate.removed + candidate.added)):
+        return False
+    is_disused = features["heard_zipf"] < _LEAST_ZIPF_IN_USE and not features["heard_clinical_zipf"]
+    return is_disused and features["word_is_term"] > 0 and features["least_in_mistakes"] > _OFTEN_MISTAKEN
 
 
 def _is_spelt_in_kana(case: Case) -> bool:

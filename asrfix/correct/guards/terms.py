@@ -6,6 +6,7 @@ import regex
 
 from asrfix.correct.candidate import Candidate, Objection
 from asrfix.correct.guards.case import Case
+from asrfix.correct.options import Thresholds
 from asrfix.dictionary.bundled import bundled_in
 from asrfix.dictionary.lexicon import Lexicon
 from asrfix.text.kana import KANJI, KATAKANA, is_katakana
@@ -55,7 +56,7 @@ def real_term(case: Case) -> Objection | None:
             # Whoever forced one drug onto another by hand gets to see it, and no more.
             forced = candidate.by_hand and written == candidate.heard and bool(case.lexicon.drugs.names_in(written))
             return Objection(f"{written} is a real term", may_suggest=forced)
-        if end - start > 1 and case.touches(start, end) and not _is_there_by_chance(written, case):
+        if end - start > 1 and case.touches(start, end) and not _is_there_by_chance(start, end, case):
             inside = candidate.start <= start and end <= candidate.end  # as 感染 in 尋常性感染
             found = Objection(f"{written} is a real term", may_suggest=inside and (not found or found.may_suggest))
     return found
@@ -69,13 +70,24 @@ def _yields_to_an_entry(term: str, case: Case) -> bool:
     )
 
 
-def _is_there_by_chance(term: str, case: Case) -> bool:
+def _is_there_by_chance(start: int, end: int, case: Case) -> bool:
     """Two kanji may well spell a term inside a longer one that was garbled, as 腸音 does in 腸音波検査."""
-    candidate = case.candidate
+    candidate, term = case.candidate, case.sentence.text[start:end]
+    if candidate.is_rewrite and len(term) <= 3 and _is_recut(start, end, case):
+        return True
     is_longer = min(len(candidate.heard), len(candidate.term)) > 2 and candidate.term in case.lexicon.terms
     is_short = len(term) == 2 or (term.isascii() and len(term) == 3)
     may_be_meant = term in case.lexicon.terms and case.is_made_of_words and len(candidate.term) < _UNMISTAKABLE_CHARS
     return is_short and is_longer and not may_be_meant
+
+
+def _is_recut(start: int, end: int, case: Case) -> bool:
+    """An LLM finds other words of the same sound across its edge: 肝機能障害 in 換気脳症外, 節 and 腫大 in 接種大."""
+    candidate = case.candidate
+    if case.lexicon.is_real_term(candidate.heard) or not case.lexicon.is_real_term(candidate.term):
+        return False
+    changes_more = any(first < start or end < last for first, last in candidate.changes)
+    return changes_more and candidate.features["cost_per_phoneme"] <= _SAME_SOUND_COST
 
 
 def unlisted_term(case: Case) -> Objection | None:
@@ -131,6 +143,8 @@ def two_terms(case: Case) -> Objection | None:
         is_in_use = other.features["word_clinical_zipf"] > max(
             0, candidate.features["word_clinical_zipf"] - _RAREST_RIVAL_ZIPF
         )
+        if candidate.is_rewrite and other.confidence < Thresholds.suggest:  # the LLM has read more of the context
+            continue
         if lead < 0 and (is_in_use or (is_named(other, candidate) and len(other.term) > 2)):
             return Objection(f"{other.term} is about as likely", may_suggest=True, rival=other.term)
     return None

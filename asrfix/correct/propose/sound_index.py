@@ -16,9 +16,17 @@ Floats = NDArray[np.float32]
 _CODES = bytes.maketrans(SYMBOLS.encode(), bytes(range(len(SYMBOLS))))
 _LONGEST_SPAN_CHARS = 24
 _MOST_STATES = 4096
-# A match may cost a base plus so much a phoneme. On the way there it may run ahead by a little.
-_BASE_COST, _COST_PER_PHONEME, _HEAD_START = 0.35, 0.145, 0.45
-_WIDE_HEAD_START = 0.85
+
+
+class Reach(NamedTuple):
+    """A match may cost a base plus so much a phoneme. On the way there it may run ahead by a little."""
+
+    base: float = 0.35
+    per_phoneme: float = 0.145
+    head_start: float = 0.45
+
+
+WIDE = Reach(head_start=0.85)  # also finds a word whose first sound was quite another, and is slower to search
 
 
 class Pronunciation(NamedTuple):
@@ -58,18 +66,13 @@ def _encoded(spoken: str) -> NDArray[np.uint8]:
     return np.frombuffer(spoken.encode().translate(_CODES), np.uint8)
 
 
-def index_of(pronunciations: Sequence[Pronunciation], *, is_wide: bool = False) -> SoundIndex:
-    """A wide one also finds a word whose first sound was quite another, and is slower to search."""
-    head_start = _WIDE_HEAD_START if is_wide else _HEAD_START
+def index_of(pronunciations: Sequence[Pronunciation], reach: Reach = Reach()) -> SoundIndex:
+    base, per_phoneme, head_start = reach
     lengths = np.array([len(each.sounds) for each in pronunciations], np.int64)
-    limits = np.minimum([each.most_cost for each in pronunciations], _BASE_COST + _COST_PER_PHONEME * lengths)
+    limits = np.minimum([each.most_cost for each in pronunciations], base + per_phoneme * lengths)
     codes, offsets = _encoded("".join(each.sounds for each in pronunciations)), np.cumsum(lengths) - lengths
     node_of, nodes = np.zeros(len(lengths), np.int64), 1
-    parents, symbols, cost_limits = (
-        [np.array([-1])],
-        [np.array([len(SYMBOLS) - 1])],
-        [np.array([_BASE_COST + head_start])],
-    )
+    parents, symbols, cost_limits = ([np.array([-1])], [np.array([len(SYMBOLS) - 1])], [np.array([base + head_start])])
     for depth in range(1, lengths.max(initial=0) + 1):
         alive = np.flatnonzero(lengths >= depth)
         edges, which = np.unique(node_of[alive] * len(SYMBOLS) + codes[offsets[alive] + depth - 1], False, True)
@@ -78,7 +81,7 @@ def index_of(pronunciations: Sequence[Pronunciation], *, is_wide: bool = False) 
         symbols.append(edges % len(SYMBOLS))
         loosest = np.zeros(len(edges))
         np.maximum.at(loosest, which, limits[alive])
-        cost_limits.append(np.minimum(loosest, _BASE_COST + _COST_PER_PHONEME * depth + head_start))
+        cost_limits.append(np.minimum(loosest, base + per_phoneme * depth + head_start))
     match_limit, order = np.full(nodes, -1.0), np.argsort(node_of, kind="stable")
     np.maximum.at(match_limit, node_of, limits)
     return SoundIndex(

@@ -11,7 +11,7 @@ import numpy as np
 import regex
 from numpy.typing import NDArray
 
-from asrfix.correct.propose.sound_index import Floats, Ints, Pronunciation, SoundIndex, index_of
+from asrfix.correct.propose.sound_index import WIDE, Floats, Ints, Pronunciation, Reach, SoundIndex, index_of
 from asrfix.dictionary.corpus import Passage
 from asrfix.dictionary.lexicon import Lexicon
 from asrfix.models import ngram
@@ -147,7 +147,7 @@ def with_own_terms(vocabulary: Vocabulary, terms: Mapping[str, Sequence[str]], *
         term_logprob,
         np.concatenate([vocabulary.codes, ngram.encode("".join(new))]),
         extended(vocabulary.first_code, vocabulary.first_code[-1] + np.cumsum([len(text) for text in new])),
-        [*vocabulary.indexes, index_of(pronunciations, is_wide=of_call)],
+        [*vocabulary.indexes, index_of(pronunciations, WIDE if of_call else Reach())],
         vocabulary.vectors,
     )
 
@@ -158,7 +158,7 @@ def wide_index(vocabulary: Vocabulary, terms: Mapping[str, Sequence[str]]) -> So
         for text, readings in terms.items()
         for spoken in sorted(_term_sounds(text, readings))
     ]
-    return index_of(pronunciations, is_wide=True)
+    return index_of(pronunciations, WIDE)
 
 
 def _term_sounds(text: str, readings: Sequence[str]) -> set[str]:
