@@ -25,8 +25,8 @@ from asrfix.dictionary.lexicon import Source, known_source, lexicon_of
 from asrfix.mining.build import MiningOptions, build_dictionary
 from asrfix.mining.takes import Take, listen
 from asrfix.models.masked_lm import load_lm
-from asrfix.speech.checkpoints import ctranslate2_folder
-from asrfix.speech.engines import FasterWhisper
+from asrfix.speech.conversion import ctranslate2_folder
+from asrfix.speech.faster_whisper import FasterWhisper
 from asrfix.speech.recognisers import Recogniser
 from asrfix.speech.voices import OpenJTalk
 

@@ -10,7 +10,7 @@ from asrfix import Corrector, Transcriber
 SIDES = {1: "オペレーター", 2: "相談者"}  # the left channel and the right
 
 
-def main(recording: str, model: str = "small") -> None:
+def main(recording: str, model: str | None = None) -> None:
     # Load once, and use for every call. Corrector.load(dictionaries=[...]) adds your own entries.
     transcriber = Transcriber.load(model, corrector=Corrector.load())
     for segment in transcriber.transcribe(recording, split_channels=True):

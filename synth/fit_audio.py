@@ -1,12 +1,12 @@
-"""Fit how far to trust a Whisper's decoder, on what hear_passages.py kept.
+"""Fit how far to trust any Whisper's decoder, on what hear_passages.py kept of several.
 
-python synth/fit_audio.py FOLDER [MODEL]
+python synth/fit_audio.py FOLDER
 """
 
-import random
 import sys
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from pathlib import Path
+from typing import NamedTuple
 
 import numpy as np
 from rapidfuzz.distance import Levenshtein
@@ -14,68 +14,81 @@ from scipy.special import expit
 from tqdm import tqdm
 
 from asrfix.correct.context import Context
-from asrfix.correct.features.audio import FITS, audio_features
+from asrfix.correct.features.audio import TREES_FILE, AcousticScorer, audio_features
+from asrfix.correct.options import Thresholds
 from asrfix.correct.propose.proposer import Proposer
 from asrfix.correct.scorer import scored, shipped_weights
-from asrfix.models.hub import weights_fingerprint
 from asrfix.models.trees import Features, Trees, table_of
-from asrfix.speech.checkpoints import whisper_folder
-from asrfix.speech.decoder import Decoder
+from asrfix.speech.engines import Encoded, Engine
+from asrfix.speech.faster_whisper import FasterWhisper
 from asrfix.text.kana import fold, spoken_part
-from asrfix.text.pieces import MAX_PIECE_CHARS
 from asrfix.training.alignment import rightness
 from asrfix.training.confidence import Shape, fit_trees
-from asrfix.training.out_of_fold import FOLDS, out_of_fold
+from asrfix.training.out_of_fold import out_of_fold
 
-FOR = "gain word_gain following_gain term_logprob term_worst_logprob errors_here clinical_here"
-AGAINST = "heard_logprob unprompted_logprob unprompted_worst_logprob rival same_term_elsewhere heard_is_made_of_words"
+FOR = "gain word_gain following_gain term_logprob term_mean_logprob term_worst_logprob errors_here clinical_here"
+AGAINST = "heard_logprob heard_worst_logprob rival same_term_elsewhere heard_is_made_of_words"
 # Small trees, since one synthetic voice has to stand for all speakers.
 SHAPE = Shape(150, 5, 0.06, dict.fromkeys(FOR.split(), 1) | dict.fromkeys(AGAINST.split(), -1))
 EVERYDAY_HARM_WEIGHT = 10  # a term written into everyday speech is the worst of errors
-MOST_ERROR_RATE = 0.75
-
-Row = tuple[Features, bool, float]  # with its label and its weight
+MOST_ERROR_RATE = 0.6
 
 
-def rows_of(path: Path, proposer: Proposer, decoder: Decoder) -> Iterator[Row]:
+class Row(NamedTuple):
+    features: Features
+    is_right: bool
+    weight: float
+    model: str
+    window: int
+
+
+def rows_of(path: Path, number: int, proposer: Proposer, engine: Engine) -> Iterator[Row]:
     kept = np.load(path)
     heard, reference = fold(str(kept["heard"])), fold(str(kept["reference"]))
-    errors = Levenshtein.distance(spoken_part(heard), spoken_part(reference))
-    if len(heard) > MAX_PIECE_CHARS or errors > MOST_ERROR_RATE * len(spoken_part(reference)):
+    if Levenshtein.distance(spoken_part(heard), spoken_part(reference)) > MOST_ERROR_RATE * len(spoken_part(reference)):
         return
-    field = scored(Context(proposer.propose(heard)), proposer.knowledge)
+    context, audio = Context(proposer.propose(heard)), Encoded(None, kept["states"].astype(np.float32))
+    field = scored(context, proposer.knowledge)
     labels = dict(zip(field, rightness(field, heard, reference), strict=True))
-    for candidate, features in audio_features([heard], [field], decoder, kept["states"].astype(np.float32)).items():
+    for candidate, features in audio_features([(context, field)], AcousticScorer(engine, audio)).items():
         if (label := labels[candidate]) is not None:
-            yield features, label, EVERYDAY_HARM_WEIGHT if path.name.startswith("everyday") and not label else 1
+            weight = EVERYDAY_HARM_WEIGHT if path.name.startswith("everyday") and not label else 1
+            yield Row(features, label, weight, path.parent.name, number)
 
 
-def fitted(rows: list[Row]) -> Trees:
-    features, labels, weights = zip(*rows, strict=True)
+def all_rows(folder: Path) -> Iterator[Row]:
+    # As in the fitting of the text's confidence, the decoder knows less than it will, since real speech is harder.
+    fold = out_of_fold(1)
+    proposer = Proposer(fold.lexicon, fold.knowledge, shipped_weights())
+    for model in sorted(folder.iterdir()):
+        engine = FasterWhisper(model.name)
+        for number, path in enumerate(tqdm(sorted(model.glob("*.npz")), model.name, mininterval=30)):
+            yield from rows_of(path, number, proposer, engine)
+
+
+def fitted(rows: Sequence[Row]) -> Trees:
+    features, labels, weights, *_ = zip(*rows, strict=True)
     names, start = list(features[0]), np.array([own["text_logit"] for own in features])
     return fit_trees(SHAPE, names, table_of(features, names), np.array(labels), np.array(weights), start)
 
 
-def print_held_out(passages: list[list[Row]]) -> None:
-    random.Random(0).shuffle(passages)
-    fitting, held_out = ([row for rows in half for row in rows] for half in (passages[::2], passages[1::2]))
-    features, labels, _ = zip(*held_out, strict=True)
-    text = np.array([own["text_logit"] for own in features])
-    for name, logits in (("text", text), ("audio", text + fitted(fitting).logits(features))):
-        sure = np.array(labels)[expit(logits) >= 0.6]
-        print(f"By the {name}, {sure.sum()} right and {(~sure).sum()} wrong candidates reach 0.6.")
+def print_held_out(rows: Sequence[Row]) -> None:
+    """Each half of the windows by trees of the other half, and each model by trees of the other models."""
 
+    def tally(rows: Sequence[Row], trees: Trees | None) -> np.ndarray:
+        features = [row.features for row in rows]
+        logits = np.array([own["text_logit"] for own in features]) + (trees.logits(features) if trees else 0)
+        sure = np.array([row.is_right for row in rows])[expit(logits) >= Thresholds.apply]
+        return np.array([sure.sum(), (~sure).sum()])
 
-def main(folder: Path, model: str) -> None:
-    source = whisper_folder(model)
-    decoder = Decoder(source)
-    # As in the fitting of the text's confidence, the decoder knows less than it will, since real speech is harder.
-    proposers = [Proposer(each.lexicon, each.knowledge, shipped_weights()) for each in map(out_of_fold, range(FOLDS))]
-    paths = tqdm(sorted(folder.glob("*.npz")), "Scoring", mininterval=30)
-    passages = [list(rows_of(path, proposers[i % FOLDS], decoder)) for i, path in enumerate(paths)]
-    print_held_out(passages)
-    fitted([row for rows in passages for row in rows]).save(FITS / f"{weights_fingerprint(source)}.npz")
+    by_half = [fitted([row for row in rows if row.window % 2 != half]) for half in (0, 1)]
+    for model in sorted({row.model for row in rows}):
+        own, others = ([row for row in rows if (row.model == model) == is_own] for is_own in (True, False))
+        halves = sum(tally([row for row in own if row.window % 2 == half], by_half[half]) for half in (0, 1))
+        print(f"{model}, right and wrong candidates at the threshold: by the text {tally(own, None)},", end=" ")
+        print(f"with the audio {halves}, and with trees of the other models alone {tally(own, fitted(others))}.")
 
 
 if __name__ == "__main__":
-    main(Path(sys.argv[1]), sys.argv[2] if sys.argv[2:] else "small")
+    print_held_out(rows := list(all_rows(Path(sys.argv[1]))))
+    fitted(rows).save(TREES_FILE)

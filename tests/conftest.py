@@ -136,7 +136,7 @@ def serving(corrector, dictionary=None, **settings):
 
     rules = LiveRules(corrector.with_lexicon, own=dictionary)
     service = Service(
-        rules, Settings(TOKEN, dictionary=dictionary, model="tiny", **{"is_loopback_open": True} | settings)
+        rules, Settings(TOKEN, dictionary=dictionary, **{"is_loopback_open": True, "model": "tiny"} | settings)
     )
     server = uvicorn.Server(uvicorn.Config(create_app(service), log_config=None, access_log=False, lifespan="off"))
     with socket.create_server(("127.0.0.1", 0)) as listener:

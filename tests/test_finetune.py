@@ -54,6 +54,7 @@ def test_a_killed_run_resumes_and_learns(tuned):
     assert [epoch["epoch"] for epoch in record["epochs"]] == [0, 1, 2, 3]
     assert record["kept_epoch"] == min(after, key=lambda epoch: epoch["cer"])["epoch"]
     assert min(epoch["cer"] for epoch in after) < before["cer"] < 90 and before["wer"] > 0
+    assert 0 < record["everyday_cer"] <= 1.1 * record["everyday_cer_before"] + 1 and "Everyday speech" in notices
     assert after[0]["learning_rate"] > after[-1]["learning_rate"]
     assert (folder / "curves.png").read_bytes().startswith(b"\x89PNG") and not (folder / "checkpoints").exists()
 
@@ -88,8 +89,16 @@ def test_from_scratch_on_synthetic_and_mixed_speech_stops_early(run):
     options = ("--model", "tiny", "--from-scratch", "--epochs", 9, "--patience", 1, "--learning-rate", 1e-12)
     result = run("finetune", "--synthesize", "s.txt", "--voice", "openjtalk", "--mix", general, "-o", "out", *options)
     epochs = json.loads(Path("out/training.json").read_bytes())["epochs"]
-    assert "Training on 2 clips, with 1 held out" in result.log and "no better" in result.log
+    assert "Training on 1 clips and 1 of general speech, with 1 held out" in result.log and "no better" in result.log
     assert len(epochs) == 3 and epochs[0]["validation_loss"] > 9
+
+
+def test_a_model_that_damages_everyday_speech_is_not_kept(run, monkeypatch):
+    monkeypatch.setattr("asrfix.finetune.everyday._MEASURED_CLIPS", 1)
+    options = ("--model", "tiny", "--epochs", 1, "--learning-rate", 0.5)
+    result = run("finetune", recordings(Path("clips"), SENTENCES[:2]), "-o", "out", *options)
+    assert result.exit_code == 1 and "damages everyday speech" in result.log
+    assert not [*Path("out").rglob("*.safetensors"), *Path("out").rglob("*.pt")]
 
 
 def test_the_decoder_sees_one_start_token(labels):
@@ -106,7 +115,7 @@ def test_synthetic_speech_varies_by_epoch_and_repeats_on_resuming(labels):
     windows = Windows([Sample(text, 3) for text in SENTENCES], labels, [OpenJTalk()], for_training=True)
     first = [windows[i][0].tobytes() for i in range(2)]
     assert windows[0][0].tobytes() == first[0]
-    windows.epoch = 1
+    windows.begin(1)
     assert windows[0][0].tobytes() not in first
 
 

@@ -128,7 +128,7 @@ def test_json_from_openai_whispers_writer(correct):
 def test_segments_from_faster_whisper(correct):
     from faster_whisper import WhisperModel
 
-    from asrfix.speech.checkpoints import ctranslate2_folder
+    from asrfix.speech.conversion import ctranslate2_folder
     from asrfix.speech.voices import OpenJTalk
 
     audio = OpenJTalk().speak("父は心筋梗塞で入院しました。手足に痙攣があり、心電図を取りました。")

@@ -13,7 +13,7 @@ from huggingface_hub import constants
 from sounds import spoken, write_wav
 from test_finetune import recordings
 
-from asrfix.speech.checkpoints import ctranslate2_folder, openai_checkpoint
+from asrfix.speech.conversion import ctranslate2_folder, openai_checkpoint
 
 # In a network of its own, so that an attempt is seen and goes nowhere.
 ISOLATED = ["unshare", "--map-root-user", "--net", "sh", "-c", 'ip link set lo up && exec "$@"', "sh"]

@@ -1,3 +1,4 @@
+import functools
 import io
 import json
 import os
@@ -204,6 +205,25 @@ def test_the_openai_client_transcribes_and_no_upload_reaches_the_disk(client, mo
     assert api.create(file=path, model="m", response_format="srt").startswith("1\n00:00:00,")
     with pytest.raises(openai.BadRequestError, match="not a recording"):
         api.create(file=("a.wav", b"no sound" * 50), model="m")
+
+
+def test_a_stereo_call_is_diarized_and_japanese_is_the_default(client, monkeypatch):
+    path = write_wav(Path("a.wav"), track(11, (5, INFARCTION)), track(11, (1, "今日はとてもいい天気ですね。")))
+    api = openai.OpenAI(base_url=f"{client.address}/v1", api_key="unused", max_retries=0).audio.transcriptions
+    create = functools.partial(api.create, file=path, model="m")
+    call = create(response_format="diarized_json", language="ja-JP")
+    assert [(s.speaker, round(s.start)) for s in call.segments] == [("B", 1), ("A", 5)] and "今日" in call.segments[
+        0
+    ].text
+    events = list(create(response_format="diarized_json", known_speaker_names=["薬剤師", "患者"], stream=True))
+    assert [event.speaker for event in events[:-1]] == ["患者", "薬剤師"] and events[-1].text == call.text
+    odds = {"zh": 0.7, "en": 0.2, "ja": 0.1}
+    monkeypatch.setattr(client.service.transcriber().engine(), "language_odds", lambda encoded: odds)
+    choices = ({}, {"languages": ["ja"]}, {"languages": ["ja-JP", "en"]})
+    found = [create(response_format="verbose_json", **choice).language for choice in choices]
+    assert found == ["japanese", "japanese", "english"]
+    with pytest.raises(openai.BadRequestError, match="1 channel"):
+        create(file=write_wav(Path("b.wav"), track(1)), response_format="diarized_json")
 
 
 def test_a_failure_is_logged_without_the_text(client, monkeypatch, caplog):

@@ -67,13 +67,15 @@ def test_a_short_answer_by_telephone_is_speech():
     assert len(spans([telephone(track(4, (1, "はい。")))[None]])) == 1
 
 
-@pytest.mark.parametrize("second_opinion", [[], [(3, 4)], [(0, 1), (6, 8)], [(9.5, 10)]])
-def test_speech_stays_speech_when_the_detector_changes_its_mind(second_opinion, monkeypatch):
-    opinions = iter([[(2, 12)], second_opinion])
-    found = lambda *_: [{"start": int(16000 * a), "end": 16000 * b} for a, b in next(opinions)]  # noqa: E731
-    monkeypatch.setattr("asrfix.speech.clips.get_speech_timestamps", found)
-    clips = spans([silence(12)[None]])
-    assert all(any(start <= at + 0.5 <= end for _, start, end in clips) for at in range(2, 11))
+def test_turns_do_not_depend_on_how_the_sound_arrives():
+    audio = telephone(track(20, (1, GREETING), (5, "はい。"), (9, GREETING), (17.5, GREETING)))
+    found = [spans(audio[None, at : at + size] for at in range(0, len(audio), size)) for size in (160, 7777, 10**6)]
+    assert found[0] == found[1] == found[2] and len(found[0]) == 4
+
+
+def test_a_quiet_speaker_after_a_loud_one_is_found():
+    audio = track(12, (0, GREETING), (8, GREETING)) + 0.03 * telephone(track(12, (4, GREETING)))
+    assert_greeting_at(spans([audio[None]]), (0, 0), (0, 4), (0, 8))
 
 
 def test_sides_of_a_call_come_in_time_order_across_blocks():

@@ -37,6 +37,21 @@ def test_it_speaks_at_whispers_rate_and_is_made_to_stop(checkpoint):
     assert len(fast) < 0.65 * len(slow)
 
 
+def test_a_folder_with_a_vocoder_speaks_through_it(checkpoint, tmp_path, caplog):
+    import torch
+    from TTS.vocoder.configs import HifiganConfig
+    from TTS.vocoder.models import setup_model
+
+    assert Tacotron2()._tts.synthesizer.vocoder_model is None and "without its vocoder" in caplog.text
+    config = HifiganConfig()
+    config.generator_model_params["upsample_initial_channel"] = 32
+    (folder := tmp_path / "vocoder").mkdir()
+    torch.save({"model": setup_model(config).state_dict()}, folder / "model.pth")
+    config.save_json(folder / "config.json")
+    voice = Tacotron2()
+    assert voice._tts.synthesizer.vocoder_model is not None and len(voice.speak("次はケイレンです"))
+
+
 def test_the_classic_stack_runs_and_noise_teaches_nothing(checkpoint, run):
     Path("terms.txt").write_text("痙攣\n", "utf-8")
     result = run("build-dict", "terms.txt", "--voice", "tacotron2", "--engine", "openai-whisper", "--model", "tiny")

@@ -1,3 +1,4 @@
+import functools
 import importlib.util
 import json
 import signal
@@ -10,8 +11,9 @@ from conftest import finish, start
 from sounds import pcm, silence, spoken, track, write_wav
 
 from asrfix import AsrfixError, Edit, Result, Segment, Transcriber
+from asrfix.correct.features.audio import AcousticScorer
 from asrfix.speech.audio import telephone
-from asrfix.speech.engines import Word
+from asrfix.speech.engines import Word, load_engine
 from asrfix.transcribe.segments import cues_of
 from asrfix.transcribe.writers import written
 
@@ -23,7 +25,7 @@ TINY = ("--model", "tiny")
 
 @pytest.fixture(scope="module")
 def small(corrector):
-    return Transcriber.load(corrector=corrector)
+    return Transcriber.load("small", corrector=corrector)
 
 
 @pytest.fixture
@@ -49,15 +51,69 @@ def test_everyday_speech_gains_no_term(small):
     assert all(segment.text == segment.raw for segment in segments)
 
 
-def test_the_decoder_prefers_what_was_said_and_its_tree_equals_single_rows(small):
-    decoder, _ = small.judge
-    states = small.engine.states(small.engine.encode([spoken("胸水を認めます。")]))
-    opening = decoder.opening("腹水、胸水")
-    rows = [(opening + decoder.tokens(text), len(opening)) for text in ("胸水を認め", "腹水を認め", "胸痛を認め")]
-    together = decoder.log_probabilities(states, rows)
-    assert np.argmax([row.sum() for row in together]) == 0
-    for row, scores in zip(rows, together, strict=True):
-        assert scores == pytest.approx(decoder.log_probabilities(states, [row])[0], abs=0.3)
+def test_both_engines_score_alike_and_prefer_what_was_said():
+    scores = []
+    for engine in (load_engine(name, "tiny") for name in ("faster-whisper", "openai-whisper")):
+        audio = AcousticScorer(engine, engine.encode([spoken("胸水を認めます。")]))
+        prompt = [token.id for token in engine.tokens(" 腹水、胸水、嘔吐")]
+        scores.append([audio.log_probabilities(prompt, f"{word}を認めます")[:3] for word in ("胸水", "腹水", "嘔吐")])
+    assert (
+        np.array(scores[0]) == pytest.approx(np.array(scores[1]), abs=1, rel=0.2) and np.sum(scores[0], 1).argmax() == 0
+    )
+
+
+TURNS = {
+    1: "もしもし、予約をお願いします。",
+    5: "はい。",
+    7: GREETING,
+    11: "電話番号を教えてください。",
+    15: "ありがとうございました。",
+}
+KEYWORDS = ["予約", "はい", "天気", "番号", "ありがとう"]
+
+
+def test_turns_share_a_window_and_each_keeps_its_words_times_and_speaker(small, monkeypatch):
+    engine, windows = small.engine(), []
+    monkeypatch.setattr(
+        engine, "encode", lambda clips, s, encode=engine.encode: windows.extend(clips) or encode(clips, s)
+    )
+    sides = (track(19, *list(TURNS.items())[side::2]) for side in (0, 1))
+    segments = list(small.transcribe(write_wav("a.wav", *sides), split_channels=True, word_times=True))
+    assert len(windows) == 1 and [[word for word in KEYWORDS if word in s.text] for s in segments] == [
+        [w] for w in KEYWORDS
+    ]
+    assert [s.speaker for s in segments] == [1, 2, 1, 2, 1]
+    assert [s.start for s in segments] == pytest.approx(list(TURNS), abs=0.4)
+    assert all(s.start <= word.start <= word.end <= s.end for s in segments for word in s.words)
+
+
+def test_turns_that_whisper_passes_over_are_heard_again(small, monkeypatch):
+    engine, calls = small.engine(), []
+
+    def stopping_early(*given, decode=engine.decode):
+        [decoded], _ = decode(*given), calls.append(None)
+        text = decoded.text if calls[1:] else decoded.text[: decoded.text.index("今日")]
+        return [decoded._replace(text=text, tokens=[token.id for token in engine.tokens(text)])]
+
+    monkeypatch.setattr(engine, "decode", stopping_early)
+    segments = list(small.transcribe(write_wav("a.wav", track(19, *TURNS.items()))))
+    assert [[word for word in KEYWORDS if word in s.text] for s in segments] == [[word] for word in KEYWORDS]
+
+
+def test_recordings_share_a_batch_and_never_a_window(transcribe, small, monkeypatch):
+    engine, batches = small.engine(), []
+    monkeypatch.setattr("asrfix.transcribe.transcriber.load_engine", lambda *_: engine)
+    monkeypatch.setattr(
+        engine, "encode", lambda clips, s, encode=engine.encode: batches.append(len(clips)) or encode(clips, s)
+    )
+    transcribe(
+        write_wav("a.wav", spoken(TURNS[1])), write_wav("b.wav", spoken(GREETING)), "-o", "out", "--model", "small"
+    )
+    assert (
+        batches == [2]
+        and "予約" in Path("out/a.txt").read_text("utf-8")
+        and "天気" in Path("out/b.txt").read_text("utf-8")
+    )
 
 
 def test_guards_bind_with_the_audio_too(small, corrector, tmp_path):
@@ -73,18 +129,18 @@ def test_guards_bind_with_the_audio_too(small, corrector, tmp_path):
 
 
 @pytest.mark.parametrize("engine", ["faster-whisper", "openai-whisper"])
-def test_a_whisper_with_no_fit_is_corrected_by_its_text(engine, corrector):
+def test_the_audio_is_evidence_for_any_whisper_and_engine(engine, corrector):
     tiny = Transcriber.load("tiny", engine=engine, corrector=corrector)
     path = write_wav("a.wav", track(9, (2, CLINICAL)))
     [segment] = tiny.transcribe(path, beam_size=2, word_times=True, cues=False, language="auto")
-    assert segment.result == corrector.correct(segment.raw)
+    assert [e.confidence for e in segment.edits] != [e.confidence for e in corrector.correct(segment.raw).edits]
     assert segment.language == "ja" and "認め" in segment.text
     assert len(segment.words) > 5 and 1.5 < segment.words[0].start < segment.words[-1].end < 9
 
 
 def test_another_language_is_passed_on(corrector, monkeypatch):
     tiny = Transcriber.load("tiny", corrector=corrector)
-    monkeypatch.setattr(tiny.engine, "language_odds", lambda encoded: {"zh": 0.9, "ja": 0.1})
+    monkeypatch.setattr(tiny.engine(), "language_odds", lambda encoded: {"zh": 0.9, "ja": 0.1})
     monkeypatch.setattr(corrector, "edits", None)
     segments = list(tiny.transcribe(write_wav("a.wav", spoken(CLINICAL)), language="auto"))
     assert segments and all(segment.language == "zh" and not segment.edits for segment in segments)
@@ -92,14 +148,15 @@ def test_another_language_is_passed_on(corrector, monkeypatch):
         tiny.transcribe("a.wav", language="japanese")
 
 
-def test_hold_music_and_hum_give_no_text():
+@pytest.mark.parametrize("model", ["tiny", "large-v3-turbo"])
+def test_hold_music_and_hum_give_no_text(model):
     times = np.arange(160_000) / 16000
     notes = 220 * 2 ** (np.random.default_rng(0).choice([0, 2, 4, 7, 9, 12], 25) / 12)
     phase = 2 * np.pi * np.cumsum(np.repeat(notes, 6400)) / 16000
     music = 0.15 * np.exp(-5 * (times % 0.4)) * sum(np.sin(k * phase) / k for k in range(1, 6))
     hum = telephone(0.1 * np.sign(np.sin(2 * np.pi * 50 * times), dtype=np.float32))
-    tiny = Transcriber.load("tiny", correct=False)
-    assert [s.text for sound in (music, hum) for s in tiny.transcribe(write_wav("a.wav", sound))] == []
+    whisper = Transcriber.load(model, correct=False)
+    assert [s.text for sound in (music, hum) for s in whisper.transcribe(write_wav("a.wav", sound))] == []
 
 
 def test_a_corrupt_file_is_reported_and_the_others_go_on(transcribe):
@@ -130,7 +187,8 @@ def test_a_bad_plan_is_refused(transcribe, arguments, message):
 
 
 def test_a_call_is_written_by_speaker_and_the_report_restores_the_first_pass(transcribe, run, small, monkeypatch):
-    monkeypatch.setattr("asrfix.transcribe.transcriber.load_engine", lambda *_: small.engine)
+    monkeypatch.setattr("asrfix.transcribe.transcriber.load_engine", lambda *_: small.engine())
+    transcribe = functools.partial(transcribe, "--model", "small")
     write_wav("call.wav", track(14, (6, CLINICAL)), track(14, (1, GREETING)))
     transcribe("call.wav", "--split-channels", "-o", "call.srt", "--report", "r.jsonl")
     transcribe("call.wav", "--split-channels", "-o", "plain.srt", "--no-correct")

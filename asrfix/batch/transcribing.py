@@ -14,8 +14,9 @@ from asrfix.batch.claims import STANDARD
 from asrfix.batch.delivery import Delivery
 from asrfix.batch.plan import Job
 from asrfix.speech import sources
+from asrfix.transcribe.call import Options
 from asrfix.transcribe.segments import Segment
-from asrfix.transcribe.transcriber import Options, Transcriber
+from asrfix.transcribe.transcriber import Transcriber
 from asrfix.transcribe.writers import clock, speaker_name, written
 from asrfix.transcripts.parts import Corrected, Utterance
 
@@ -25,19 +26,16 @@ log = logging.getLogger(__name__)
 def transcribe_all(
     jobs: Sequence[Job], delivery: Delivery, transcriber: Transcriber, options: Options, *, mic: bool, rate_hz: int
 ) -> None:
-    if corrector := transcriber.corrector:
-        delivery.versions = corrector.versions
-        delivery.versions["model"] += f" whisper:{Path(transcriber.model).name}"
-    split = options.split_channels
+    split, corrector = options.split_channels, transcriber.corrector
+    files = (sources.file_blocks(job.source, split=split) for job in jobs if job.source != STANDARD)
+    recordings = transcriber.recordings(files, options)
     for job in tqdm(jobs, "Transcribing", unit="file", disable=None if jobs[1:] else True):
         live = job.source == STANDARD
-        sound = (
-            _live_sound(mic, rate_hz, split)
-            if live
-            else contextlib.nullcontext(sources.file_blocks(job.source, split=split))
-        )
-        with delivery.attempt(job), sound as blocks:
-            segments = transcriber.segments(blocks, options, live=live)
+        if corrector:
+            delivery.versions = corrector.versions
+            delivery.versions["model"] += f" whisper:{Path(transcriber.model(live=live)).name}"
+        with delivery.attempt(job), _live_sound(mic, rate_hz, split) if live else contextlib.nullcontext(()) as blocks:
+            segments = transcriber.live(blocks, options) if live else next(recordings)
             is_held_back = live and job.form == "json"
             parts = _growing_document(segments) if is_held_back else _parts(segments, job.form, split)
             delivery.deliver(job, parts, live=live)

@@ -16,7 +16,9 @@ from asrfix.errors import missing_extra
 @model_option
 @click.option("--synthesize", "sentences", type=PATH, metavar="SENTENCES", help="Train on these lines, as spoken.")
 @voice_option
-@click.option("--mix", type=PATH, metavar="FOLDER", help="General speech to train on too, against forgetting.")
+@click.option(
+    "--mix", type=PATH, metavar="FOLDER", help="Recordings of general speech, against forgetting. [default: synthetic]"
+)
 @click.option("--epochs", type=click.IntRange(min=1), default=3)
 @click.option("--batch-size", type=click.IntRange(min=1), default=4)
 @click.option("--learning-rate", type=click.FloatRange(0, 1, min_open=True), help="[default: by the model's size]")
@@ -31,5 +33,7 @@ def finetune(output: Path, **recipe: Any) -> None:
     if not importlib.util.find_spec("accelerate"):
         raise missing_extra("asrfix finetune", "train")
     from asrfix.finetune import training
+    from asrfix.models.memory import keep_freed_memory
 
+    keep_freed_memory()
     training.finetune(training.Recipe(**recipe), output)

@@ -27,11 +27,16 @@ def list_columns(flag: str = "--column") -> Callable[[Command], Command]:
 voice_option = click.option(
     "--voice", "voices", type=click.Choice(["tacotron2", "openjtalk"]), multiple=True, help="[default: all installed]"
 )
-model_option = click.option("--model", default="small", help="A Whisper size, a Hugging Face name or a folder.")
+_MODEL_HELP = "A Whisper size, a Hugging Face name or a folder."
+model_option = click.option("--model", default="small", help=_MODEL_HELP)
 engine_option = click.option(
     "--engine", type=click.Choice(["faster-whisper", "openai-whisper"]), default="faster-whisper"
 )
 whisper_options = _all(model_option, engine_option)
+hearing_options = _all(
+    click.option("--model", help=f"{_MODEL_HELP} [default: large-v3-turbo for recordings, small for live sound]"),
+    engine_option,
+)
 account_options = _all(
     click.option("--report", type=PATH, help="Record every edit and suggestion, as JSONL or as .csv."),
     click.option("--diff", "show_diff", is_flag=True, help="Show edits and suggestions on standard error."),

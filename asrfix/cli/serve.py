@@ -6,9 +6,8 @@ import socket
 from pathlib import Path
 
 import click
-from click.core import ParameterSource
 
-from asrfix.cli.options import engine_option, lm_options, rule_options, whisper_options
+from asrfix.cli.options import engine_option, hearing_options, lm_options, rule_options
 from asrfix.correct.rules import Rules, users_dictionary
 from asrfix.errors import AsrfixError, missing_extra
 
@@ -30,7 +29,7 @@ _MEGABYTES = click.FloatRange(0, 1000, min_open=True)
 @click.option("--queue", type=click.IntRange(min=1), default=256, help="How many requests may wait.")
 @click.option("--max-text-mb", type=_MEGABYTES, default=2.0, help="The largest body with text.")
 @click.option("--max-audio-mb", type=_MEGABYTES, default=25.0, help="The largest body with a recording.")
-@whisper_options
+@hearing_options
 @rule_options
 def serve(
     host: str,
@@ -40,17 +39,19 @@ def serve(
     queue: int,
     max_text_mb: float,
     max_audio_mb: float,
-    model: str,
+    model: str | None,
     engine: str,
     rules: Rules,
 ) -> None:
     """Correct over HTTP, and serve the review page."""
     try:
         import uvicorn
+        import websockets  # noqa: F401 (without it, uvicorn would refuse each live call)
 
         from asrfix.server.app import create_app
     except ModuleNotFoundError as error:
         raise missing_extra("asrfix serve", "serve") from error
+    from asrfix.models.memory import keep_freed_memory
     from asrfix.server.gate import is_loopback
     from asrfix.server.rules import LiveRules
     from asrfix.server.service import Service, Settings
@@ -64,6 +65,7 @@ def serve(
     dictionary = rules.dictionaries[0] if rules.dictionaries else own
     if allow_edits and not dictionary:
         raise AsrfixError("With --only, --allow-edits needs a --dict to change.")
+    keep_freed_memory()
     with _bound(host, port) as listener:
         live = LiveRules(
             rules.corrector,
@@ -83,10 +85,12 @@ def serve(
             token or made, bool(made), dictionary, allow_edits, model, engine, rules.device, queue, *limits
         )
         service = Service(live, settings)
-        if click.get_current_context().get_parameter_source("model") != ParameterSource.DEFAULT:
+        if model:
             service.load_whisper()  # a misspelt name is found now
         # An access log would hold whatever a caller put in an address.
-        config = uvicorn.Config(create_app(service), access_log=False, log_level="warning", ws="none", lifespan="off")
+        config = uvicorn.Config(
+            create_app(service), access_log=False, log_level="warning", ws_per_message_deflate=False, lifespan="off"
+        )
         listener.listen(config.backlog)
         address = f"http://{f'[{host}]' if ':' in host else host}:{listener.getsockname()[1]}/"
         log.info("Listening on %s", f"{address}?token={made}" if made else address)
@@ -103,7 +107,9 @@ def _bound(host: str, port: int) -> socket.socket:
 
 @click.command()
 @lm_options
-@click.option("--model", "models", multiple=True, default=["small"], help="A Whisper size or name. Repeatable.")
+@click.option(
+    "--model", "models", multiple=True, default=["small", "large-v3-turbo"], help="A Whisper size or name. Repeatable."
+)
 @engine_option
 @click.option("--text-only", is_flag=True, help="Leave Whisper out.")
 def download(lm: str | None, device: str, models: tuple[str, ...], engine: str, text_only: bool) -> None:
@@ -111,7 +117,7 @@ def download(lm: str | None, device: str, models: tuple[str, ...], engine: str, 
     from asrfix.correct.propose.knowledge import shipped_knowledge
     from asrfix.models.hub import home, model_folder, pin
     from asrfix.models.masked_lm import load_lm
-    from asrfix.speech.checkpoints import hub_name, whisper_folder
+    from asrfix.speech.checkpoints import hub_name, source_folder
     from asrfix.speech.engines import load_engine
 
     if lm:
@@ -122,7 +128,7 @@ def download(lm: str | None, device: str, models: tuple[str, ...], engine: str, 
     for model in () if text_only else models:
         if not Path(model).exists():
             model_folder(hub_name(model), refresh=True)
-            whisper_folder(model)
+            source_folder(model)
         click.echo(f"{hub_name(model)}\t{pin(hub_name(model))}")
         load_engine(engine, model)
     log.info("All is in %s. For another machine, copy that folder and set ASRFIX_HOME to it.", home())

@@ -4,7 +4,7 @@ from pathlib import Path
 
 import click
 
-from asrfix.cli.options import PATH, account_options, rule_options, whisper_options
+from asrfix.cli.options import PATH, account_options, hearing_options, rule_options
 from asrfix.correct.rules import Rules
 from asrfix.errors import AsrfixError
 
@@ -16,7 +16,7 @@ FORMATS = ("txt", "json", "jsonl", "srt", "vtt", "tsv")
 @click.option("-o", "--output", help="A file for one input, a folder for several. [default: standard output]")
 @click.option("--format", "form", type=click.Choice(FORMATS), help="[default: by the output's extension, or else txt]")
 @click.option("--no-correct", is_flag=True, help="Write what Whisper heard.")
-@whisper_options
+@hearing_options
 @click.option("--language", default="ja", help="A code, or auto. Only Japanese is corrected.")
 @click.option("--beam-size", type=click.IntRange(1, 32), default=1)
 @click.option("--word-times", "--word-timestamps", is_flag=True, help="Give each word's times, in json or jsonl.")
@@ -30,7 +30,7 @@ def transcribe(
     output: str | None,
     form: str | None,
     no_correct: bool,
-    model: str,
+    model: str | None,
     engine: str,
     language: str,
     beam_size: int,
@@ -48,6 +48,7 @@ def transcribe(
     from asrfix.batch.plan import plan_recordings
     from asrfix.batch.transcribing import transcribe_all
     from asrfix.cli.running import delivering
+    from asrfix.models.memory import keep_freed_memory
     from asrfix.transcribe.transcriber import Transcriber
 
     if mic == bool(inputs):
@@ -57,10 +58,12 @@ def transcribe(
     if word_times and form not in ("json", "jsonl"):
         raise AsrfixError(f"{form} has no place for word times. Use --format json.")
     plan = plan_recordings(inputs or [STANDARD], output, form, report=report, lists=rules.lists)
+    keep_freed_memory()
     with delivering(plan, "transcribed", show_diff=show_diff, explain=explain) as delivery:
         corrector = None if no_correct else rules.corrector(explain=explain)
         transcriber = Transcriber(corrector, model, engine, rules.device)
         options = transcriber.options(
+            live=all(job.source == STANDARD for job in plan.jobs),
             language=language,
             beam_size=beam_size,
             word_times=word_times,

@@ -3,11 +3,15 @@
 import functools
 from collections.abc import Sequence
 from dataclasses import dataclass
+from typing import TYPE_CHECKING
 
 from asrfix.correct.candidate import Candidate
 from asrfix.correct.propose.proposal import Proposal
 from asrfix.dictionary.lexicon import Lexicon
 from asrfix.models.masked_lm import Slot
+
+if TYPE_CHECKING:
+    from asrfix.correct.features.audio import AcousticScorer
 
 SENTENCES_BEFORE, SENTENCES_AFTER = 6, 2
 _CONTEXT_CHARS = 40
@@ -19,6 +23,7 @@ class Context:
     proposal: Proposal
     before: Sequence[Proposal] = ()
     after: Sequence[Proposal] = ()
+    audio: "AcousticScorer | None" = None  # the window that it was heard in
     rewrite: str | None = None  # what an LLM wrote for it
 
     @property
@@ -50,8 +55,10 @@ class Context:
         return Slot(left[-_CONTEXT_CHARS:], word, right[:_CONTEXT_CHARS])
 
 
-def contexts_of(proposals: Sequence[Proposal]) -> list[Context]:
+def contexts_of(proposals: Sequence[Proposal], audio: "AcousticScorer | None" = None) -> list[Context]:
     return [
-        Context(proposal, proposals[max(0, i - SENTENCES_BEFORE) : i], proposals[i + 1 : i + 1 + SENTENCES_AFTER])
+        Context(
+            proposal, proposals[max(0, i - SENTENCES_BEFORE) : i], proposals[i + 1 : i + 1 + SENTENCES_AFTER], audio
+        )
         for i, proposal in enumerate(proposals)
     ]

@@ -2,7 +2,6 @@
 
 import copy
 import dataclasses
-import functools
 import logging
 import os
 import threading
@@ -16,7 +15,7 @@ from asrfix.correct.calibration import Calibration, find_calibration
 from asrfix.correct.candidate import Candidate
 from asrfix.correct.context import Context
 from asrfix.correct.decision import decide
-from asrfix.correct.features.audio import AcousticScorer
+from asrfix.correct.features.audio import AcousticScorer, with_audio
 from asrfix.correct.flags import flags_of
 from asrfix.correct.flow import Flow
 from asrfix.correct.guards import guarded
@@ -32,7 +31,7 @@ from asrfix.dictionary import bundled
 from asrfix.dictionary.call_words import checked
 from asrfix.dictionary.lexicon import Lexicon, load_lexicon
 from asrfix.models.masked_lm import MaskedLM, load_lm
-from asrfix.text.edits import Edit, Result
+from asrfix.text.edits import Edit, Result, within
 from asrfix.text.splices import line_spans
 
 if TYPE_CHECKING:
@@ -131,7 +130,7 @@ class Corrector:
             )
             results = self.correct_lines(lines)
             for text, own in zip(batch, spans, strict=True):
-                yield _joined(text, own, list(islice(results, len(own) + 1))[:-1])
+                yield within(text, (start for start, _ in own), list(islice(results, len(own) + 1))[:-1])
 
     def correct_lines(self, lines: Iterable[str]) -> Iterator[Result]:
         """A result for each line of a document of any length. A blank line ends the context."""
@@ -152,11 +151,9 @@ class Corrector:
     def versions(self) -> dict[str, str]:
         return versions_of(self.lexicon, self.lm, self.rewriter)
 
-    def edits(self, contexts: Sequence[Context], audio: AcousticScorer | None = None) -> list[list[Edit]]:
-        """The whole method, from each piece's proposal to its edits. With audio, the pieces are those of one clip."""
-        fields = [scored(context, self.proposer.knowledge) for context in contexts]
-        if audio:
-            fields = audio.rescored(contexts, fields)
+    def edits(self, contexts: Sequence[Context]) -> list[list[Edit]]:
+        """The whole method, from each piece's proposal to its edits."""
+        fields = with_audio(contexts, [scored(context, self.proposer.knowledge) for context in contexts])
         fields = [guarded(field + usual_spellings(each), each) for each, field in zip(contexts, fields, strict=True)]
         fields = [with_rewrites(field, each, self.proposer) for each, field in zip(contexts, fields, strict=True)]
         fields = with_span_scores(contexts, fields, self.lm, self.calibration, self.options.top_k)
@@ -188,22 +185,19 @@ class Conversation:
     """A live call: each utterance has the earlier ones as context."""
 
     def __init__(self, corrector: Corrector, *, live: bool = True) -> None:
-        self._corrector, self._flow = corrector, corrector.flow(live=live)
-        self._lock = threading.Lock()
+        self._flow, self._lock = corrector.flow(live=live), threading.Lock()
 
     def correct(self, utterance: str) -> Result:
-        return self._through(self._flow, utterance)
-
-    def correct_heard(self, utterance: str, audio: AcousticScorer) -> Result:
-        """With the clip that Whisper heard it in as evidence."""
-        return self._through(self._flow.continued(functools.partial(self._corrector.edits, audio=audio)), utterance)
-
-    def _through(self, flow: Flow, utterance: str) -> Result:
         spans = list(line_spans(utterance))
+        results = self.correct_heard([(utterance[start:end], None) for start, end in spans])
+        return within(utterance, (start for start, _ in spans), results)
+
+    def correct_heard(self, lines: Sequence[tuple[str, AcousticScorer | None]]) -> list[Result]:
+        """Each line with any window that Whisper heard it in. The lines of one window come in one call."""
         with self._lock:
-            for start, end in spans:
-                flow.add(utterance[start:end], call=0)
-            return _joined(utterance, spans, flow.take_all())
+            for line, audio in lines:
+                self._flow.add(line, call=0, audio=audio)
+            return self._flow.take_all()
 
 
 def versions_of(lexicon: Lexicon, lm: MaskedLM, rewriter: "Rewriter | None") -> dict[str, str]:
@@ -223,12 +217,3 @@ def _paths(names: Iterable[PathLike]) -> list[Path]:
     if isinstance(names, str | os.PathLike):
         raise TypeError(f"Give a list of files, such as [{os.fspath(names)!r}].")
     return [Path(name) for name in names]
-
-
-def _joined(text: str, spans: Sequence[tuple[int, int]], results: Sequence[Result]) -> Result:
-    edits = [
-        dataclasses.replace(edit, start=edit.start + start, end=edit.end + start)
-        for (start, _), result in zip(spans, results, strict=True)
-        for edit in result.findings
-    ]
-    return Result.of(text, edits, (fault for result in results for fault in result.llm_faults))

@@ -9,6 +9,7 @@ from itertools import islice
 from typing import TYPE_CHECKING
 
 from asrfix.correct.context import SENTENCES_AFTER, SENTENCES_BEFORE, Context, contexts_of
+from asrfix.correct.features.audio import AcousticScorer
 from asrfix.correct.llm.questions import Line, rewritten
 from asrfix.correct.propose.proposal import Proposal
 from asrfix.correct.propose.proposer import Proposer
@@ -35,6 +36,7 @@ class _Waiting:
     proposals: list[Proposal]
     call: Hashable
     is_context: bool
+    audio: AcousticScorer | None
 
 
 class Flow:
@@ -50,12 +52,6 @@ class Flow:
         self._blank_lines = 0  # of those
         self._earlier: OrderedDict[Hashable, list[Proposal]] = OrderedDict()
 
-    def continued(self, judge: Judge) -> "Flow":
-        """A flow that shares this one's earlier lines, and judges its own lines otherwise."""
-        other = Flow(self._proposer, judge, self._rewriter, is_live=self._is_live)
-        other._earlier = self._earlier
-        return other
-
     def add(
         self,
         text: str,
@@ -64,6 +60,7 @@ class Flow:
         *,
         is_alone: bool = False,
         is_context: bool = False,
+        audio: AcousticScorer | None = None,
     ) -> None:
         """Lines of the same call are neighbours, and have the vocabulary of its earlier lines too. None is no call.
 
@@ -76,7 +73,7 @@ class Flow:
         proposals = {text: propose(text) for text in {piece.text for piece in pieces}}  # a loop repeats them
         self._blank_lines += not pieces
         own = [proposals[piece.text] for piece in pieces]
-        self._waiting.append(_Waiting(text, pieces, own, None if is_alone else call, is_context))
+        self._waiting.append(_Waiting(text, pieces, own, None if is_alone else call, is_context, audio))
 
     def _words_of(self, call: Hashable, added: Sequence[str]) -> tuple[str, ...]:
         words = checked([*self._vocabularies.pop(call, ()), *added])
@@ -110,7 +107,7 @@ class Flow:
     def _contexts(self, at: int) -> list[Context]:
         line = self._waiting[at]
         if line.call is None:
-            return contexts_of(line.proposals)
+            return contexts_of(line.proposals, line.audio)
         earlier = self._earlier.pop(line.call, [])
         self._earlier[line.call] = [*earlier, *line.proposals][-SENTENCES_BEFORE:]
         if len(self._earlier) > _CALLS_KEPT:
@@ -119,7 +116,9 @@ class Flow:
             return []
         following = (other for other in self._waiting[at + 1 : at + 1 + _LOOKAHEAD_LINES] if other.call == line.call)
         later = list(islice((each for other in following for each in other.proposals), SENTENCES_AFTER))
-        return contexts_of([*earlier, *line.proposals, *later])[len(earlier) : len(earlier) + len(line.proposals)]
+        return contexts_of([*earlier, *line.proposals, *later], line.audio)[
+            len(earlier) : len(earlier) + len(line.proposals)
+        ]
 
 
 def _result(line: _Waiting, edits_of_pieces: list[list[Edit]], llm_fault: str) -> Result:

@@ -1,19 +1,23 @@
 """Samples as the trainer takes them: sound as mel frames, and text as labels."""
 
 import functools
+import math
 import random
 from collections.abc import Sequence
+from itertools import cycle, islice
 from pathlib import Path
 from typing import Any
 
 import numpy as np
 import soxr
 import torch
-from transformers import WhisperFeatureExtractor, WhisperTokenizer
+from transformers import WhisperConfig, WhisperFeatureExtractor
 
 from asrfix.finetune.corpus import Sample
+from asrfix.finetune.everyday import GENERAL_SHARE
 from asrfix.finetune.synthesis import speak, through_channel
 from asrfix.speech.audio import SAMPLE_RATE_HZ, Audio
+from asrfix.speech.conversion import load_tokenizer
 from asrfix.speech.engines import FULL_WINDOW_S, MOST_TOKENS
 from asrfix.speech.sources import read_audio
 from asrfix.speech.voices import Voice
@@ -29,7 +33,7 @@ _TAKES_KEPT = 400
 
 class Labels:
     def __init__(self, source: Path) -> None:
-        self.tokenizer = WhisperTokenizer.from_pretrained(source)
+        self.tokenizer = load_tokenizer(source, WhisperConfig.from_pretrained(source).vocab_size)
         *self._opening, self._no_times = self.tokenizer.convert_tokens_to_ids(
             ["<|ja|>", "<|transcribe|>", "<|notimestamps|>"]
         )
@@ -54,17 +58,30 @@ class Windows(torch.utils.data.Dataset):
     """One 30 s window for each sample. Its chance parts follow from the epoch, so a resumed run sees the same."""
 
     def __init__(
-        self, samples: Sequence[Sample], labels: Labels, voices: Sequence[Voice], *, for_training: bool
+        self,
+        samples: Sequence[Sample],
+        labels: Labels,
+        voices: Sequence[Voice],
+        *,
+        for_training: bool,
+        general: Sequence[Sample] = (),
     ) -> None:
-        self.samples, self.epoch = samples, 0
+        self._own, self._general = samples, general
+        self.begin(0)
         self._labels, self._voices, self._for_training = labels, voices, for_training
         self._take = functools.lru_cache(_TAKES_KEPT)(self._speak)
+
+    def begin(self, epoch: int) -> None:
+        """Each epoch has other general speech, while there is any, so that it is not learnt by heart."""
+        count = min(len(self._general), math.ceil(GENERAL_SHARE * len(self._own)))
+        self._epoch = epoch
+        self.samples = [*self._own, *islice(cycle(self._general), epoch * count, (epoch + 1) * count)]
 
     def __len__(self) -> int:
         return len(self.samples)
 
     def __getitem__(self, index: int) -> tuple[Audio, list[int]]:
-        draw = random.Random(f"{self.epoch}/{index}")
+        draw = random.Random(f"{self._epoch}/{index}")
         texts, clips = [self.samples[index].text], [self._sound(self.samples[index], draw)]
         # Tuned on single sentences, Whisper learns to stop after one. And a full window costs no more.
         while self._for_training and draw.random() < _JOINED_SHARE:
@@ -84,7 +101,7 @@ class Windows(torch.utils.data.Dataset):
     def _sound(self, sample: Sample, draw: random.Random) -> Audio:
         if sample.path:
             return read_audio(sample.path, FULL_WINDOW_S)
-        audio = through_channel(self._take(sample.text, self.epoch), draw)
+        audio = through_channel(self._take(sample.text, self._epoch), draw)
         return soxr.resample(audio, len(audio), _WINDOW_SAMPLES) if len(audio) > _WINDOW_SAMPLES else audio
 
     def _speak(self, text: str, epoch: int) -> Audio:
@@ -94,7 +111,7 @@ class Windows(torch.utils.data.Dataset):
 
 class Collator:
     def __init__(self, source: Path) -> None:
-        self._extractor = WhisperFeatureExtractor.from_pretrained(source)
+        self._extractor = WhisperFeatureExtractor(WhisperConfig.from_pretrained(source).num_mel_bins)
 
     def __call__(self, windows: Sequence[tuple[Audio, list[int]]]) -> dict[str, Any]:
         mels = self._extractor([audio for audio, _ in windows], sampling_rate=SAMPLE_RATE_HZ, return_tensors="pt")

@@ -13,7 +13,7 @@ from asrfix.errors import AsrfixError
 from asrfix.io.files import explained
 from asrfix.io.writing import write_atomically
 from asrfix.metrics.plot import plot_training
-from asrfix.speech.checkpoints import write_openai
+from asrfix.speech.conversion import write_openai
 
 _RECORD = "training.json"
 _LOCK = ".asrfix.lock"
@@ -68,12 +68,22 @@ class OutFolder:
             self.path / _RECORD, json.dumps({"run": self._run, "epochs": epochs, **more}, indent=1).encode()
         )
 
-    def finish(self, model: Any, source: Path, epochs: Sequence[Mapping[str, float]], kept_epoch: int) -> None:
+    @contextlib.contextmanager
+    def discarding_if_refused(self) -> Iterator[None]:
+        try:
+            yield
+        except AsrfixError:
+            shutil.rmtree(self.checkpoints)
+            raise
+
+    def finish(
+        self, model: Any, source: Path, epochs: Sequence[Mapping[str, float]], kept: Mapping[str, float]
+    ) -> None:
         with explained(self.path, "write"):
             model.save_pretrained(self.path)
             for file in [*source.glob("*.json"), *source.glob("*.txt")]:  # the tokeniser and the decoding settings
                 if file.name not in ("config.json", _RECORD) and ".index." not in file.name:
                     shutil.copyfile(file, self.path / file.name)
             write_openai(self.path, self.path / "model.pt")
-        self.record(epochs, kept_epoch=kept_epoch)
+        self.record(epochs, **kept)
         shutil.rmtree(self.checkpoints)

@@ -17,6 +17,7 @@ from tqdm import tqdm
 from asrfix.errors import AsrfixError
 from asrfix.finetune.batches import IGNORED, Collator, Labels, Windows
 from asrfix.finetune.corpus import Sample, read_recordings, read_sentences
+from asrfix.finetune.everyday import general_speech, pull_back
 from asrfix.finetune.outfolder import OutFolder
 from asrfix.metrics.rates import character_error_rate, word_error_rate
 from asrfix.models.devices import has_bfloat16, torch_device
@@ -55,19 +56,20 @@ def finetune(recipe: Recipe, output: Path) -> None:
     source = whisper_folder(recipe.model)
     transformers.logging.disable_progress_bar()
     labels, device = Labels(source), torch_device(recipe.device)
-    training, held_out = _samples(recipe, labels)
-    voices = load_voices(recipe.voices) if recipe.sentences else []
-    out = OutFolder(output, _run_name(recipe, source, [*training, *held_out]))
+    own, held_out, mixed = _samples(recipe, labels)
+    general, voices = general_speech(mixed, own, recipe.epochs), load_voices(recipe.voices)
+    out = OutFolder(output, _run_name(recipe, source, [*own, *general.training, *held_out]))
     with out.claimed() as is_finished:
         if is_finished:
             log.info("%s already holds the model of this run.", output)
             return
-        log.info("Training on %d clips, with %d held out.", len(training), len(held_out))
-        model = _model(source, recipe, is_all_synthetic=not any(sample.path for sample in training))
-        windows = Windows(training, labels, voices, for_training=True)
+        windows = Windows(own, labels, voices, for_training=True, general=general.training)
+        counts = (len(own), len(windows) - len(own), len(held_out))
+        log.info("Training on %d clips and %d of general speech, with %d held out.", *counts)
+        model = _model(source, recipe, is_all_synthetic=not any(sample.path for sample in [*own, *mixed]))
         trainer = transformers.Seq2SeqTrainer(
             model,
-            _arguments(recipe, out.checkpoints, model.config.d_model, device, len(training)),
+            _arguments(recipe, out.checkpoints, model.config.d_model, device, len(windows)),
             Collator(source),
             windows,
             Windows(held_out, labels, voices, for_training=False),
@@ -81,14 +83,26 @@ def finetune(recipe: Recipe, output: Path) -> None:
         trainer.train(checkpoint and str(checkpoint))
         before, *after = epochs = _epochs(trainer.state)
         best = min(after, key=lambda epoch: epoch["cer"])
-        out.finish(trainer.model, source, epochs, int(best["epoch"]))
-    log.info("Saved epoch %d in %s: CER %.2f, from %.2f.", best["epoch"], output, best["cer"], before["cer"])
-    if best["cer"] >= before["cer"]:
+        kept = {"kept_epoch": best["epoch"], "cer": best["cer"]}
+        if not recipe.from_scratch:
+            everyday = Windows(general.held_out, labels, voices, for_training=False)
+            with out.discarding_if_refused():
+                kept |= pull_back(model, _pretrained(source).state_dict(), lambda: _cer(trainer, everyday, labels))
+            kept["cer"] = _cer(trainer, trainer.eval_dataset, labels)
+            log.info("Everyday speech: CER %.2f, from %.2f.", kept["everyday_cer"], kept["everyday_cer_before"])
+        out.finish(model, source, epochs, kept)
+    log.info("Saved epoch %d in %s: CER %.2f, from %.2f.", best["epoch"], output, kept["cer"], before["cer"])
+    if kept["cer"] >= before["cer"]:
         log.warning("That is no better than before training. Add clips, or lower --learning-rate, before you use it.")
 
 
-def _samples(recipe: Recipe, labels: Labels) -> tuple[list[Sample], list[Sample]]:
-    """For training, and held out. Real speech is held out if there is any, and no text is on both sides."""
+def _cer(trainer: Any, windows: Windows, labels: Labels) -> float:
+    trainer.compute_metrics = None
+    return _error_rates(trainer.predict(windows).predictions, windows.samples, labels)["cer"]
+
+
+def _samples(recipe: Recipe, labels: Labels) -> tuple[list[Sample], list[Sample], list[Sample]]:
+    """For training, held out, and to mix in. Real speech is held out if there is any, and no text is on both sides."""
     recordings = read_recordings(recipe.folder, labels.count) if recipe.folder else []
     sentences = read_sentences(recipe.sentences) if recipe.sentences else []
     general = read_recordings(recipe.mix, labels.count) if recipe.mix else []
@@ -98,8 +112,8 @@ def _samples(recipe: Recipe, labels: Labels) -> tuple[list[Sample], list[Sample]
     own = [sample for sample in [*recordings, *sentences] if sample.text not in chosen]
     if not own:
         raise AsrfixError("Once some are held out, no clip is left to train on. Give more, with different texts.")
-    training = own + [sample for sample in general if sample.text not in chosen]
-    return training, [sample for sample in recordings or sentences if sample.text in chosen]
+    held_out = [sample for sample in recordings or sentences if sample.text in chosen]
+    return own, held_out, [sample for sample in general if sample.text not in chosen]
 
 
 def _run_name(recipe: Recipe, source: Path, samples: Sequence[Sample]) -> str:
@@ -108,14 +122,17 @@ def _run_name(recipe: Recipe, source: Path, samples: Sequence[Sample]) -> str:
     return hashlib.sha256(repr((settings, weights_fingerprint(source), data)).encode()).hexdigest()[:16]
 
 
+def _pretrained(source: Path) -> Any:
+    return transformers.WhisperForConditionalGeneration.from_pretrained(source, dtype="float32")
+
+
 def _model(source: Path, recipe: Recipe, *, is_all_synthetic: bool) -> Any:
     transformers.set_seed(0)
-    whisper = transformers.WhisperForConditionalGeneration
     if recipe.from_scratch:
-        model = whisper(transformers.WhisperConfig.from_pretrained(source))
+        model = transformers.WhisperForConditionalGeneration(transformers.WhisperConfig.from_pretrained(source))
         model.generation_config = transformers.GenerationConfig.from_pretrained(source)
     else:
-        model = whisper.from_pretrained(source, dtype="float32")
+        model = _pretrained(source)
         if is_all_synthetic:  # the words are worth learning, and the sound of a synthetic voice is not
             model.freeze_encoder()
     decoding = model.generation_config
@@ -181,7 +198,7 @@ class _Progress(transformers.TrainerCallback):
         self._bar = tqdm(desc="Training", total=state.max_steps, initial=state.global_step, disable=None)
 
     def on_epoch_begin(self, args: Any, state: Any, control: Any, **_: Any) -> None:
-        self._windows.epoch = int(state.epoch or 0)
+        self._windows.begin(int(state.epoch or 0))
 
     def on_step_end(self, args: Any, state: Any, control: Any, **_: Any) -> None:
         self._bar.update()

@@ -5,7 +5,7 @@ import logging
 import os
 import shutil
 import tempfile
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from pathlib import Path
 from urllib.parse import quote
 
@@ -17,7 +17,8 @@ from asrfix.errors import ModelUnavailableError
 log = logging.getLogger(__name__)
 
 _SETTINGS = ["*.json", "*.txt", "*.model"]
-_WEIGHTS = (["model*.safetensors"], ["pytorch_model*.bin"])
+# In the order of preference. Copies in other precisions, such as model.fp32-00001-of-00002.safetensors, match none.
+_WEIGHTS = (["model.safetensors", "model-*.safetensors"], ["pytorch_model.bin", "pytorch_model-*.bin"], ["model.bin"])
 _FINGERPRINT_SAMPLES = 64
 _REVISION_FILE = "revision.txt"
 # The weights that the shipped decisions were fitted for.
@@ -34,7 +35,7 @@ def home(*parts: str) -> Path:
     return folder
 
 
-def model_folder(name: str, *, refresh: bool = False) -> Path:
+def model_folder(name: str, *, refresh: bool = False, offline: bool = False, weights: bool = True) -> Path:
     """The folder that holds a Hugging Face model.
 
     The network is used only if it is not cached, or with `refresh` to complete a cached copy that is not pinned.
@@ -43,10 +44,10 @@ def model_folder(name: str, *, refresh: bool = False) -> Path:
         return Path(name)
     if (pinned := _pinned_folder(name)).is_dir():
         return pinned
-    for offline in (False, True) if refresh else (True, False):
+    for is_offline in (True,) if offline else (False, True) if refresh else (True, False):
         # A mirror may hold only the latest revision.
         for revision in dict.fromkeys([_FITTED_REVISIONS.get(name), None]):
-            if folder := _snapshot(name, revision, offline=offline):
+            if folder := _snapshot(name, revision, _WEIGHTS if weights else [["tokenizer.json"]], offline=is_offline):
                 return folder
     raise ModelUnavailableError(
         f"The model {name} is not on this machine and could not be downloaded. "
@@ -56,6 +57,10 @@ def model_folder(name: str, *, refresh: bool = False) -> Path:
 
 def _pinned_folder(name: str) -> Path:
     return home() / "models" / quote(name, safe="")
+
+
+def is_pinned(name: str) -> bool:
+    return _pinned_folder(name).is_dir()
 
 
 def pin(name: str) -> str:
@@ -86,23 +91,27 @@ def made_once(target: Path, make: Callable[[Path], None]) -> Path:
     return target
 
 
-def _snapshot(name: str, revision: str | None, *, offline: bool) -> Path | None:
+def _snapshot(name: str, revision: str | None, choices: Sequence[list[str]], *, offline: bool) -> Path | None:
     from huggingface_hub import snapshot_download
 
-    for weights in _WEIGHTS:
+    for weights in choices:
         try:
             wanted = _SETTINGS + weights
             folder = Path(snapshot_download(name, revision=revision, allow_patterns=wanted, local_files_only=offline))
         except Exception as error:  # The hub client's errors share no base class with its HTTP library's.
             log.debug("No snapshot of %s: %s", name, error)
             return None
-        if any(folder.glob(weights[0])):
+        if _matching(folder, weights):
             return folder
     return None
 
 
 def weight_files(source: Path) -> list[Path]:
-    return next((files for [pattern] in _WEIGHTS if (files := sorted(source.glob(pattern)))), [])
+    return next((files for patterns in _WEIGHTS if (files := _matching(source, patterns))), [])
+
+
+def _matching(folder: Path, patterns: Sequence[str]) -> list[Path]:
+    return sorted(file for pattern in patterns for file in folder.glob(pattern))
 
 
 def weights_fingerprint(source: Path) -> str:

@@ -20,8 +20,9 @@ from asrfix import __version__
 from asrfix.errors import AsrfixError
 from asrfix.server import entries, recordings, texts, uploads
 from asrfix.server.fields import refuse_query
-from asrfix.server.gate import Gate, refusal
+from asrfix.server.gate import REALTIME_PATH, Gate, refusal
 from asrfix.server.metrics import Timing
+from asrfix.server.realtime.session import realtime
 from asrfix.server.service import Service, TheService
 
 _PAGE = Path(__file__).parent / "page"
@@ -57,18 +58,20 @@ class Health(BaseModel):
 
 @_status.get("/healthz", response_model_exclude_none=True)
 async def health(request: Request, service: TheService) -> Health:
-    """`degraded` while a dictionary on disk is bad and its last good version is in force, or the LLM is failing."""
+    """`degraded` while a dictionary on disk is bad and its last good version is in force, the LLM is failing, or live
+    calls are behind."""
     faults, corrector = service.rules.faults, service.rules.corrector
     rewriter = corrector.rewriter
-    llm_faults = [rewriter.fault] if rewriter and rewriter.fault else []
-    status = "degraded" if faults or llm_faults else "ok"
+    others = [rewriter.fault] if rewriter and rewriter.fault else []
+    others += ["Live calls are behind, and new ones are refused."] * service.load.is_behind
+    status = "degraded" if faults or others else "ok"
     if request.scope["has_token"]:
         causes = list(faults.values())
     elif request.scope["is_local"]:
         causes = [f"{path.name} as it now is on disk is not in force. The log says why." for path in faults]
     else:
         return Health(status=status)
-    health = Health(status=status, faults=causes + llm_faults, versions=corrector.versions)
+    health = Health(status=status, faults=causes + others, versions=corrector.versions)
     if rewriter:
         lines = rewriter.lines
         health.llm = LlmHealth(
@@ -118,6 +121,7 @@ def create_app(service: Service) -> FastAPI:
         app.include_router(router, dependencies=[Depends(refuse_query)])
     app.include_router(recordings.router)  # OpenAI's clients send fields that mean nothing here
     app.include_router(_status)
+    app.router.add_websocket_route(REALTIME_PATH, realtime)
     app.mount("/page", StaticFiles(directory=_PAGE))
     app.add_middleware(Gate, service.settings)
     app.add_middleware(Timing, service.metrics)

@@ -17,10 +17,11 @@ from asrfix.server.service import Settings
 log = logging.getLogger(__name__)
 
 AUDIO_PATH = "/v1/audio/transcriptions"
+REALTIME_PATH = "/v1/realtime"
 _OPEN = {"/healthz", "/openapi.json"}
 # These read and change nothing that is stored. Every route that is not listed needs the token.
 _CORRECTING = {"/v1/correct", "/v1/correct/batch", "/v1/correct/file", "/v1/review", "/v1/review/file", AUDIO_PATH}
-_OPEN_ON_LOOPBACK = {*_CORRECTING, "/metrics"}
+_OPEN_ON_LOOPBACK = {*_CORRECTING, REALTIME_PATH, "/metrics"}
 _MOST_HELD_BODIES = 16  # of the largest size, in memory at once
 _HEADERS = {
     "Content-Security-Policy": "default-src 'self'; media-src blob:; img-src 'self' data:; base-uri 'none'; "
@@ -54,7 +55,7 @@ class Gate:
         self._held_bytes = 0
 
     async def __call__(self, scope: Scope, receive: Receive, send: Send) -> None:
-        if scope["type"] != "http":
+        if scope["type"] == "lifespan":
             await self._app(scope, receive, send)
             return
         limit = self._most_audio_bytes if scope["path"] == AUDIO_PATH else self._most_text_bytes
@@ -73,13 +74,16 @@ class Gate:
 
         async def with_headers(message: Message) -> None:
             nonlocal has_answered
-            if message["type"] == "http.response.start":
+            if message["type"] in ("http.response.start", "websocket.accept", "websocket.http.response.start"):
                 has_answered = True
+                message.setdefault("headers", [])
                 MutableHeaders(scope=message).update(_HEADERS)
             await send(message)
 
         try:
             self._admit(scope, limit)
+            if (scope["type"] == "websocket") != (scope["path"] == REALTIME_PATH):
+                raise HTTPException(400, f"{REALTIME_PATH}, and nothing else, is a WebSocket.")
             await self._app(scope, limited, with_headers)
         except HTTPException as error:
             await refusal(error.status_code, error.detail, error.headers)(scope, receive, with_headers)
@@ -93,7 +97,7 @@ class Gate:
 
     def _admit(self, scope: Scope, limit: int) -> None:
         headers, path = Headers(scope=scope), scope["path"]
-        is_page = scope["method"] in ("GET", "HEAD") and (path == "/" or path.startswith("/page/"))
+        is_page = scope.get("method") in ("GET", "HEAD") and (path == "/" or path.startswith("/page/"))
         if not is_page and _is_from_another_site(headers):
             raise HTTPException(403, "Another site's page may not use this service.")
         scheme, _, given = headers.get("authorization", "").partition(" ")

@@ -14,7 +14,7 @@ from asrfix.dictionary.call_words import checked, words_in_prompt
 from asrfix.errors import AsrfixError
 from asrfix.server.gate import AUDIO_PATH
 from asrfix.server.service import Service, TheService
-from asrfix.server.texts import edits_out, flags_out
+from asrfix.server.texts import marks_out
 from asrfix.speech.audio import SAMPLE_RATE_HZ
 from asrfix.speech.sources import file_blocks
 from asrfix.transcribe.segments import Segment
@@ -23,6 +23,7 @@ from asrfix.transcribe.writers import main_language, segment_fields, whole_text,
 router = APIRouter(tags=["audio"])
 
 _MOST_S = 2 * 3600
+Format = Literal["json", "text", "srt", "vtt", "verbose_json", "diarized_json"]
 Granularities = Annotated[list[Literal["word", "segment"]] | None, Form(alias="timestamp_granularities[]")]
 
 
@@ -31,8 +32,10 @@ async def transcriptions(
     service: TheService,
     file: UploadFile,
     model: Annotated[str, Form(description="Ignored: the service has one Whisper.")] = "",
-    language: Annotated[str, Form()] = "auto",
-    response_format: Annotated[Literal["json", "text", "srt", "vtt", "verbose_json"], Form()] = "json",
+    language: Annotated[str, Form(description="Such as ja or ja-JP, or auto.")] = "ja",
+    languages: Annotated[list[str] | None, Form(alias="languages[]", description="Those to choose among.")] = None,
+    response_format: Annotated[Format, Form(description="diarized_json takes a stereo call.")] = "json",
+    speakers: Annotated[list[str] | None, Form(alias="known_speaker_names[]", description="Left, then right.")] = None,
     granularities: Granularities = None,
     stream: Annotated[bool, Form()] = False,
     keywords: Annotated[list[str] | None, Form(alias="keywords[]", description="The call's vocabulary.")] = None,
@@ -40,24 +43,32 @@ async def transcriptions(
     vocabulary: Annotated[list[str] | None, Form(description="The same as keywords[].")] = None,
 ) -> Response:
     """`verbose_json` also has `raw_text` and the `edits` and `flags` that point into it, also by segment."""
-    is_verbose = response_format == "verbose_json"
-    if stream and response_format not in ("json", "text"):
-        raise AsrfixError("Only json and text can be streamed.")
+    is_verbose, is_diarized = response_format == "verbose_json", response_format == "diarized_json"
+    has_cues = response_format in ("srt", "vtt", "verbose_json")
+    if stream and has_cues:
+        raise AsrfixError("Only json, text and diarized_json can be streamed.")
     options = {
-        "language": language.lower(),
+        "language": language,
+        "languages": languages or (),
+        "split_channels": is_diarized,
         "word_times": is_verbose and "word" in (granularities or ()),
-        "cues": response_format not in ("json", "text"),
+        "cues": has_cues,
         "vocabulary": checked([*(keywords or ()), *(vocabulary or ()), *words_in_prompt(prompt)]),
     }
     data = await file.read()
     seconds, segments = await service.recordings.answer(lambda: _transcribed(service, data, options))
     service.metrics.count_marks(segment.result for segment in segments)
-    text = whole_text(segments)
+    text, turns = whole_text(segments), _diarized(segments, speakers or ()) if is_diarized else []
     if stream:
-        events = ({"type": "transcript.text.delta", "delta": text}, {"type": "transcript.text.done", "text": text})
+        events = [
+            *(turns or [{"type": "transcript.text.delta", "delta": text}]),
+            {"type": "transcript.text.done", "text": text},
+        ]
         return Response("".join(f"data: {json.dumps(event)}\n\n" for event in events), media_type="text/event-stream")
     if response_format in ("srt", "vtt"):
         return PlainTextResponse(b"".join(part.data for _, part in written(segments, response_format)))
+    if is_diarized:
+        return JSONResponse({"task": "transcribe", "duration": round(seconds, 3), "text": text, "segments": turns})
     if response_format == "text":
         return PlainTextResponse(text + "\n")
     return JSONResponse({"text": text} | (_verbose(segments, seconds) if is_verbose else {}))
@@ -66,7 +77,7 @@ async def transcriptions(
 def _transcribed(service: Service, data: bytes, options: dict[str, Any]) -> tuple[float, list[Segment]]:
     # Decoding takes a moment and Whisper takes minutes, so a bad or endless recording is found first.
     seconds = 0.0
-    for block in file_blocks(io.BytesIO(data)):
+    for block in file_blocks(io.BytesIO(data), split=options["split_channels"]):
         if (seconds := seconds + block.shape[1] / SAMPLE_RATE_HZ) > _MOST_S:
             raise HTTPException(413, f"A recording lasts at most {_MOST_S // 3600} hours. Split it.")
     return seconds, list(service.transcriber().transcribe(io.BytesIO(data), **options))
@@ -82,7 +93,7 @@ def _verbose(segments: Sequence[Segment], seconds: float) -> dict[str, Any]:
         fields, encoded = segment_fields(number, segment), segment.raw.encode()
         words += fields.pop("words", [])
         at = raw_text.index(segment.raw.strip(), at)
-        for kind, own in _marks(segment, at - segment.raw.index(segment.raw.strip())).items():
+        for kind, own in marks_out(segment.result, at - segment.raw.index(segment.raw.strip())).items():
             marks[kind] += own
         at += len(segment.raw.strip())
         described.append(
@@ -90,12 +101,18 @@ def _verbose(segments: Sequence[Segment], seconds: float) -> dict[str, Any]:
             | {"seek": round(100 * segment.start), "tokens": [], "temperature": 0.0}
             | {"avg_logprob": segment.log_probability, "no_speech_prob": segment.no_speech_probability}
             | {"compression_ratio": len(encoded) / len(zlib.compress(encoded))}
-            | {"raw_text": segment.raw, **_marks(segment, 0)}
+            | {"raw_text": segment.raw, **marks_out(segment.result)}
         )
     whole = {"task": "transcribe", "language": LANGUAGES[main_language(segments)], "duration": round(seconds, 3)}
     return whole | {"raw_text": raw_text, **marks, "segments": described} | ({"words": words} if words else {})
 
 
-def _marks(segment: Segment, shift: int) -> dict[str, list[dict[str, Any]]]:
-    edits, flags = edits_out(segment.result, shift), flags_out(segment.result, shift)
-    return {"edits": [edit.model_dump() for edit in edits], "flags": [flag.model_dump() for flag in flags]}
+def _diarized(segments: Sequence[Segment], names: Sequence[str]) -> list[dict[str, Any]]:
+    """The speakers are A on the left and B on the right, unless they are named."""
+    speakers = [*names, *"AB"[len(names) :]]
+    return [
+        {"type": "transcript.text.segment", "id": f"seg_{number}", "speaker": speakers[(segment.speaker or 1) - 1]}
+        | {"start": round(segment.start, 3), "end": round(segment.end, 3), "text": segment.text}
+        | {"raw_text": segment.raw, **marks_out(segment.result)}
+        for number, segment in enumerate(segments)
+    ]

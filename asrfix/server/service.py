@@ -1,6 +1,7 @@
 """What the routes share: the rules in force, the models and their queues."""
 
 import functools
+import threading
 from collections.abc import Callable, Hashable, Iterable, Sequence
 from dataclasses import dataclass, replace
 from pathlib import Path
@@ -14,6 +15,7 @@ from asrfix.dictionary.call_words import checked, refuse_too_many
 from asrfix.errors import AsrfixError
 from asrfix.server.lanes import Lane
 from asrfix.server.metrics import Metrics
+from asrfix.server.realtime.load import Load
 from asrfix.server.rules import LiveRules
 from asrfix.transcripts.parts import Corrected, Part
 
@@ -33,7 +35,7 @@ class Settings:
     is_loopback_open: bool = False  # a caller on this machine may correct without the token
     dictionary: Path | None = None  # the one that the page shows
     allow_edits: bool = False
-    model: str = "small"
+    model: str | None = None
     engine: str = "faster-whisper"
     device: str = "auto"
     queue: int = 256
@@ -61,16 +63,23 @@ class Service:
     def __init__(self, rules: LiveRules, settings: Settings) -> None:
         self.rules, self.settings, self.metrics = rules, settings, Metrics()
         self._transcriber: Transcriber | None = None
+        self._loading = threading.Lock()
         # A long document or a recording has a lane of its own, so that a live call does not wait behind it.
         fewer = max(1, settings.queue // 16)
         self._short = Lane(
             functools.partial(self._correct, live=True), most_waiting=settings.queue, batch=_REQUESTS_PER_BATCH
         )
         self._long = Lane(self._correct, most_waiting=fewer, batch=1)
-        self.recordings: Lane[Callable[[], Any], Any] = Lane(
-            lambda jobs: [job() for job in jobs], most_waiting=fewer, batch=1
-        )
-        self.metrics.watch({"short": self._short, "long": self._long, "audio": self.recordings}, rules)
+        self.recordings: Lane[Callable[[], Any], Any] = Lane(_each_in_turn, most_waiting=fewer, batch=1)
+        self.live_calls: Lane[Callable[[], Any], Any] = Lane(_each_in_turn, most_waiting=0, batch=1)  # `load` bounds it
+        self.load = Load(most_calls=fewer)
+        lanes: dict[str, Lane[Any, Any]] = {
+            "short": self._short,
+            "long": self._long,
+            "audio": self.recordings,
+            "live": self.live_calls,
+        }
+        self.metrics.watch(lanes, rules)
 
     async def corrected(self, documents: Sequence[Document], *, live: bool = False) -> list[list[Corrected]]:
         chars = sum(len(u.text) + 1 for document in documents for part in document for u in part.utterances)
@@ -86,20 +95,25 @@ class Service:
         done = iter(correct_together(documents, self.rules.corrector, live=live))
         return [[next(done) for _ in request] for request in requests]
 
-    def transcriber(self) -> "Transcriber":
+    def transcriber(self, *, live: bool = False) -> "Transcriber":
         """Whisper is loaded at its first use, so a service for text alone does not pay for it."""
         try:
-            return self.load_whisper().with_corrector(self.rules.corrector)
+            return self.load_whisper(live=live).with_corrector(self.rules.corrector)
         except AsrfixError as error:
             raise HTTPException(503, str(error)) from error
 
-    def load_whisper(self) -> "Transcriber":
+    def load_whisper(self, *, live: bool = False) -> "Transcriber":
         from asrfix.transcribe.transcriber import Transcriber
 
-        if self._transcriber is None:
+        with self._loading:
             settings = self.settings
-            self._transcriber = Transcriber(self.rules.corrector, settings.model, settings.engine, settings.device)
+            self._transcriber = self._transcriber or Transcriber(None, settings.model, settings.engine, settings.device)
+        self._transcriber.engine(live=live)
         return self._transcriber
+
+
+def _each_in_turn(jobs: Sequence[Callable[[], Any]]) -> list[Any]:
+    return [job() for job in jobs]
 
 
 async def _service_of(request: Request) -> Service:

@@ -72,6 +72,11 @@ def flags_out(result: Result, shift: int = 0, columns: Sequence[int] = ()) -> li
     return [FlagOut.model_validate(_placed(flag, shift, columns)) for flag in result.flags]
 
 
+def marks_out(result: Result, shift: int = 0) -> dict[str, list[dict[str, object]]]:
+    edits, flags = edits_out(result, shift), flags_out(result, shift)
+    return {"edits": [edit.model_dump() for edit in edits], "flags": [flag.model_dump() for flag in flags]}
+
+
 def _placed(edit: Edit, shift: int, columns: Sequence[int]) -> dict[str, object]:
     start, end = (columns[edit.start], columns[edit.end - 1] + 1) if columns else (edit.start, edit.end)
     return vars(edit) | {"start": start + shift, "end": end + shift}

@@ -4,18 +4,16 @@ import math
 from collections.abc import Sequence
 
 from asrfix.speech.audio import SAMPLE_RATE_HZ, Audio
-from asrfix.speech.engines import FULL_WINDOW_S, MOST_TOKENS, Engine, load_engine
+from asrfix.speech.engines import FULL_WINDOW_S, MOST_TOKENS, Engine, load_engine, takes_short_windows
 
 _SHORTEST_WINDOW_S = 4
 _TOKENS_PER_S = 12  # more than speech needs, so that only a loop is cut short
-_LARGE_V3_MEL_BINS = 128
 
 
 class Recogniser:
     def __init__(self, engine: Engine, *, full_windows: bool = False) -> None:
         self._engine = engine
-        # The large-v3 family loops on a short window.
-        full_windows = full_windows or engine.mel_bins == _LARGE_V3_MEL_BINS
+        full_windows = full_windows or not takes_short_windows(engine)
         self._shortest_s = FULL_WINDOW_S if full_windows else _SHORTEST_WINDOW_S
 
     def recognise(self, clips: Sequence[Audio]) -> list[str]:

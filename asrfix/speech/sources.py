@@ -1,13 +1,14 @@
 """Sound from a file, a pipe or the microphone, in blocks, so that no recording has to fit in memory."""
 
 import contextlib
+import functools
 import io
 import queue
 import threading
 from collections.abc import Iterable, Iterator
 from itertools import islice
 from pathlib import Path
-from typing import Any, BinaryIO
+from typing import Any, BinaryIO, Literal
 
 import av
 import numpy as np
@@ -18,6 +19,7 @@ from asrfix.io.files import explained
 from asrfix.speech.audio import SAMPLE_RATE_HZ, Audio
 
 Blocks = Iterator[Audio]  # each of shape (channels, samples), at 16 kHz
+Codec = Literal["s16le", "mulaw", "alaw"]
 
 # Playlists and concat scripts are left out: FFmpeg would open the files and addresses that they name.
 _CONTAINERS = "wav,w64,mp3,mov,ogg,flac,matroska,aac,aiff,au,caf,asf,amr,avi,mpeg,mpegts"
@@ -122,15 +124,39 @@ def until(stop: threading.Event, blocks: Blocks) -> Blocks:
     yield from islice(blocks, _PIPE_HOLDS_S * _LIVE_BLOCKS_PER_S)
 
 
+class PcmStream:
+    """Bare interleaved samples, in chunks of any size, as blocks."""
+
+    def __init__(self, rate_hz: int, channels: int = 1, codec: Codec = "s16le") -> None:
+        self._resampler = soxr.ResampleStream(rate_hz, SAMPLE_RATE_HZ, channels)
+        self._channels, self._codec, self._rest = channels, codec, b""
+
+    def feed(self, chunk: bytes) -> Audio:
+        if self._codec == "s16le":
+            data = self._rest + chunk
+            whole = len(data) - len(data) % (2 * self._channels)
+            samples, self._rest = np.frombuffer(data[:whole], "<i2"), data[whole:]
+        else:
+            samples = _g711_levels(self._codec)[np.frombuffer(chunk, np.uint8)]
+        return self._resampler.resample_chunk(samples.reshape(-1, self._channels).astype(np.float32) / 32768).T
+
+    def flush(self) -> Audio:
+        """What the resampler still holds. The stream may go on afterwards."""
+        block = self._resampler.resample_chunk(np.empty((0, self._channels), np.float32), last=True).T
+        self._resampler.clear()
+        return block
+
+
+@functools.cache
+def _g711_levels(codec: Codec) -> np.ndarray:
+    with av.open(io.BytesIO(bytes(range(256))), "r", codec, {"sample_rate": "8000"}) as container:
+        return np.concatenate([frame.to_ndarray()[0] for frame in container.decode(audio=0)])
+
+
 def pcm_blocks(chunks: Iterable[bytes], rate_hz: int, channels: int = 1) -> Blocks:
-    """Signed 16-bit little-endian samples, interleaved, in chunks of any size."""
-    resampler, rest = soxr.ResampleStream(rate_hz, SAMPLE_RATE_HZ, channels), b""
-    for chunk in chunks:
-        data = rest + chunk
-        whole = len(data) - len(data) % (2 * channels)
-        samples, rest = np.frombuffer(data[:whole], "<i2").reshape(-1, channels), data[whole:]
-        yield resampler.resample_chunk(samples.astype(np.float32) / 32768).T
-    yield resampler.resample_chunk(np.empty((0, channels), np.float32), last=True).T
+    stream = PcmStream(rate_hz, channels)
+    yield from map(stream.feed, chunks)
+    yield stream.flush()
 
 
 def microphone_blocks(stop: threading.Event, *, split: bool = False) -> Blocks:

@@ -30,12 +30,13 @@ class Voice(Protocol):
 class OpenJTalk:
     name = "openjtalk"
 
-    def __init__(self) -> None:
+    def __init__(self, voice_file: Path | None = None) -> None:
         # It prints notices when imported, and standard output is for results.
         with contextlib.redirect_stdout(sys.stderr):
             import pyopenjtalk
 
         self._library = pyopenjtalk
+        self._voice_file = os.fsencode(voice_file) if voice_file else pyopenjtalk.DEFAULT_HTS_VOICE
         self._per_thread = threading.local()  # its shared engine would let one thread speak at a time
 
     def reading(self, text: str) -> str:
@@ -48,7 +49,7 @@ class OpenJTalk:
         if not labels:
             raise AsrfixError("the voice found nothing to say")
         if not hasattr(self._per_thread, "engine"):
-            self._per_thread.engine = self._library.HTSEngine(self._library.DEFAULT_HTS_VOICE)
+            self._per_thread.engine = self._library.HTSEngine(self._voice_file)
         engine = self._per_thread.engine
         engine.set_speed(speed)
         engine.add_half_tone(semitones)
@@ -71,8 +72,7 @@ class Tacotron2:
         try:
             with contextlib.redirect_stdout(sys.stderr):
                 if folder:
-                    weights, config = Path(folder, "model.pth"), Path(folder, "config.json")
-                    self._tts = TTS(model_path=str(weights), config_path=str(config))
+                    self._tts = TTS(**_checkpoint_paths(Path(folder)))
                 else:
                     self._tts = _cached_first(lambda: TTS(TACOTRON2_MODEL))
         except Exception as error:  # Coqui passes on whatever its download or its loader raised.
@@ -88,6 +88,16 @@ class Tacotron2:
         waveform = self._tts.tts(text.removesuffix("。") + "。", split_sentences=False)
         # Tacotron2 has no control of speed, so the clip is played faster or slower.
         return prepare(waveform, synthesizer.output_sample_rate * speed)
+
+
+def _checkpoint_paths(folder: Path) -> dict[str, str]:
+    """Coqui pairs a model with its vocoder only when it downloads both."""
+    paths = {"model_path": folder / "model.pth", "config_path": folder / "config.json"}
+    if (vocoder := folder / "vocoder").is_dir():
+        paths |= {"vocoder_path": vocoder / "model.pth", "vocoder_config_path": vocoder / "config.json"}
+    else:
+        log.warning("%s is not there, so Tacotron2 speaks without its vocoder, and less clearly.", vocoder)
+    return {name: str(path) for name, path in paths.items()}
 
 
 def _cached_first(load: Callable[[], Any]) -> Any:

@@ -1,7 +1,8 @@
 """Edits are values that point into a text that never changes."""
 
-from collections.abc import Iterable
-from dataclasses import dataclass, field
+from collections.abc import Iterable, Sequence
+from dataclasses import dataclass, field, replace
+from itertools import accumulate
 from typing import Literal
 
 from asrfix.text.splices import Splice, spliced
@@ -57,3 +58,18 @@ class Result:
     @property
     def suggested(self) -> list[Edit]:
         return [edit for edit in self.edits if edit.action == "suggest"]
+
+
+def within(text: str, starts: Iterable[int], results: Sequence[Result]) -> Result:
+    """The results for parts of a text, which start at those places, as one for the whole."""
+    edits = [
+        replace(edit, start=edit.start + start, end=edit.end + start)
+        for start, result in zip(starts, results, strict=True)
+        for edit in result.findings
+    ]
+    return Result.of(text, edits, (fault for result in results for fault in result.llm_faults))
+
+
+def joined(results: Sequence[Result]) -> Result:
+    starts = list(accumulate((len(result.original) for result in results), initial=0))
+    return within("".join(result.original for result in results), starts[:-1], results)

@@ -1,0 +1,1 @@
+"""Live calls over a WebSocket, in OpenAI's realtime transcription protocol."""
