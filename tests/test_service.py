@@ -190,7 +190,7 @@ def test_with_no_token_set_stored_data_needs_the_one_that_is_printed():
 
 def test_the_openai_client_transcribes_and_no_upload_reaches_the_disk(client, monkeypatch):
     monkeypatch.setattr(tempfile.SpooledTemporaryFile, "rollover", None)
-    path = write_wav(Path("a.wav"), track(40, (1, "こんにちは、今日はいい天気ですね。"), (20, INFARCTION)))
+    path = write_wav(Path("a.wav"), track(40, (1, "こんにちは、今日は病院に来ました。"), (20, INFARCTION)))
     api = openai.OpenAI(base_url=f"{client.address}/v1", api_key="unused", max_retries=0).audio.transcriptions
     verbose = api.create(
         file=path, model="whisper-1", response_format="verbose_json", timestamp_granularities=["word", "segment"]

@@ -3,6 +3,7 @@ import importlib.util
 import json
 import signal
 import sys
+from itertools import pairwise
 from pathlib import Path
 
 import numpy as np
@@ -13,8 +14,10 @@ from sounds import pcm, silence, spoken, track, write_wav
 from asrfix import AsrfixError, Edit, Result, Segment, Transcriber
 from asrfix.correct.features.audio import AcousticScorer
 from asrfix.speech.audio import telephone
+from asrfix.speech.clips import Clip
 from asrfix.speech.engines import Word, load_engine
 from asrfix.transcribe.segments import cues_of
+from asrfix.transcribe.windows import shared_out
 from asrfix.transcribe.writers import written
 
 CLINICAL = "胸部の腫瘤は増大し、縦隔リンパ節の腫大と胸水貯留を認めます。"
@@ -221,6 +224,23 @@ def test_a_machine_with_no_microphone_says_so():
         assert code == 1 and "microphone" in error and "Traceback" not in error
     else:
         pytest.skip("this machine has one")
+
+
+@pytest.mark.parametrize(
+    "heard",
+    [
+        "はい:0.8 今日:2.6 は:2.8 電:4.7 話:4.9 です:5.4",
+        "はい:0.8 。:2.4 今日:2.6 は:4.2 、:4.5 電:4.7 話:4.9 です:5.4",
+        "はい:0.8 今日:2.6 は:4.2 電:4.7 話:4.9 です:5.4",
+    ],
+    ids=["a pause counted to the next word", "to a mark", "to a particle"],
+)
+def test_words_go_to_their_turns_wherever_the_pause_was_counted(heard):
+    texts, ends = zip(*(word.split(":") for word in heard.split()), strict=True)
+    words = [Word(text, a, b, 1) for text, (a, b) in zip(texts, pairwise([0, *map(float, ends)]), strict=True)]
+    shares = shared_out(words, [Clip(silence(2), silence(0), start, 0) for start in (0, 10, 20)])
+    assert ["".join(word.word for word in own).rstrip("。、") for own in shares] == ["はい", "今日は", "電話です"]
+    assert shares[2][0].end == pytest.approx(20.7)
 
 
 def timed(text, *edits, step=1.0):

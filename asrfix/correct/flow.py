@@ -93,6 +93,8 @@ class Flow:
         return self._take(len(self._waiting))
 
     def _take(self, count: int) -> list[Result]:
+        if not count:
+            return []
         lines = [Line(self._contexts(at), self._waiting[at].call) for at in range(count)]
         taken, self._waiting = self._waiting[:count], self._waiting[count:]
         self._blank_lines -= sum(not line.pieces for line in taken)

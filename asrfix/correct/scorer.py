@@ -40,6 +40,10 @@ def scored(context: Context, knowledge: Knowledge) -> list[Candidate]:
     by_trees += [_prior(candidate, context) for candidate in candidates]
     confidences = expit(np.maximum(by_trees, [name_logit(candidate, context) for candidate in candidates])).tolist()
     field = [replace(c, confidence=confidence) for c, confidence in zip(candidates, confidences, strict=True)]
+    return as_sure_as_their_parts(field, context)
+
+
+def as_sure_as_their_parts(field: Sequence[Candidate], context: Context) -> list[Candidate]:
     return [_as_sure_as_its_parts(candidate, field, context.text) for candidate in field]
 
 

@@ -23,7 +23,9 @@ _TOKENS_PER_S = 10  # more than fast speech needs, so that only a loop is cut sh
 _LEAST_CHARS_PER_S = 1.5  # of voiced sound. Slow speech has 3.
 _MOST_CHARS_PER_S, _SPARE_CHARS = 15, 4
 # What subtitles say over music. The large-v3 family writes it while sure that there is speech.
-_STOCK_PHRASE = regex.compile("ご視聴|ご覧いただき|チャンネル登録|字幕|お疲れ様でした|おやすみなさい|^(?:音楽|BGM)$")
+_STOCK_PHRASE = regex.compile(
+    "(?:(?:最後まで)?ご(?:視聴|清聴|覧)(?:いただき|頂き)?ありがとうございま(?:した|す)|チャンネル登録.{0,12}|音楽|BGM)+"
+)
 
 
 @dataclass(frozen=True)
@@ -81,8 +83,10 @@ class FirstPass:
         self, window: Window, audio: AcousticScorer, decoded: Decoded, language: str, most_tokens: int
     ) -> list[Turn]:
         text = _one_line(decoded.text).strip()
-        # On hold music Whisper writes a stock phrase, and is sure of its wording.
-        if decoded.no_speech_probability > _SURELY_NO_SPEECH and not any(clip.has_clear_speech() for clip in window):
+        is_doubtful = not any(clip.has_clear_speech() for clip in window)
+        if is_doubtful and _STOCK_PHRASE.fullmatch(spoken_part(text)):
+            return []
+        if is_doubtful and decoded.no_speech_probability > _SURELY_NO_SPEECH:
             return self._again(_halves(window), language) if window[1:] else []
         is_cut_short = without_loops(text) != text or len(decoded.tokens) >= most_tokens - 4
         if is_cut_short and (window[1:] or window[0].seconds >= _SHORTEST_HALVED_S):
@@ -130,7 +134,7 @@ def _halves(window: Window) -> list[Window]:
 def _is_speech(turn: Turn) -> bool:
     """Where the detector has its doubts, Whisper may have made the text up."""
     spoken, clip = spoken_part(turn.text), turn.clip
-    is_made_up = len(spoken) > _MOST_CHARS_PER_S * clip.seconds + _SPARE_CHARS or _STOCK_PHRASE.search(spoken)
+    is_made_up = len(spoken) > _MOST_CHARS_PER_S * clip.seconds + _SPARE_CHARS or _STOCK_PHRASE.fullmatch(spoken)
     return bool(spoken) and (clip.has_clear_speech() or not is_made_up)
 
 

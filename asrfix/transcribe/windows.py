@@ -7,13 +7,14 @@ import regex
 
 from asrfix.speech.clips import Clip
 from asrfix.speech.engines import Word
+from asrfix.text.words import split_words
 
 Window = Sequence[Clip]
 
 _FULL_S = 29.5
 # What a cut after each costs, in seconds by which the times may be off.
 _SENTENCE_END, _PAUSE_MARK = regex.compile(r"[。?!？！.]\s*$"), regex.compile(r"[、,\s]$")
-_AFTER_PAUSE_MARK_S, _UNMARKED_S = 0.2, 0.6
+_AFTER_PAUSE_MARK_S, _UNMARKED_S, _WITHIN_A_PHRASE_S = 0.15, 0.3, 1.0
 _SPOKEN = regex.compile(r"[\p{L}\p{N}]")
 _STARTS_A_WORD = regex.compile(r"\s*(?![ーっッんンゃゅょャュョ])[\p{L}\p{N}\p{Ps}]|\s+$")
 
@@ -51,13 +52,18 @@ def shared_out(words: Sequence[Word], window: Window) -> list[list[Word]]:
 
 
 def _places_to_cut(words: Sequence[Word]) -> list[tuple[int, float, float, float]]:
-    """Before which word; from when to when a pause there may lie; and the price of having no mark there."""
-    places, spoken_until = [(0, 0.0, words[0].start if words else 0.0, 0.0)], 0.0
-    for at, (before, word) in enumerate(pairwise(words), 1):
-        spoken_until = before.end if _SPOKEN.search(before.word) else spoken_until
-        if _STARTS_A_WORD.match(word.word):
-            is_paused = _PAUSE_MARK.search(before.word) or word.word[0].isspace()
-            price = 0.0 if _SENTENCE_END.search(before.word) else _AFTER_PAUSE_MARK_S if is_paused else _UNMARKED_S
-            places.append((at, spoken_until, word.start, price))
-    last_spoken = max((word.end for word in words if _SPOKEN.search(word.word)), default=0.0)
-    return [*places, (len(words), last_spoken, float("inf"), 0.0)]
+    """Before which word; from when to when a pause there may lie; and a price for how little the text suggests one.
+
+    Alignment knows no silence. It counts a pause to a punctuation mark, or else to the word that follows.
+    """
+    text = "".join(word.word for word in words)
+    openings = {word.start for word in split_words(text) if word.pos not in ("助詞", "助動詞", "接尾辞")}
+    places, spoken_until, offset = [], 0.0, 0
+    for at, word in enumerate(words):
+        if not at or _STARTS_A_WORD.match(word.word):
+            before = text[:offset] + " " * word.word[0].isspace()
+            price = _UNMARKED_S if offset in openings else _WITHIN_A_PHRASE_S
+            price = _AFTER_PAUSE_MARK_S if _PAUSE_MARK.search(before) else price
+            places.append((at, spoken_until, word.end, 0.0 if not at or _SENTENCE_END.search(before) else price))
+        spoken_until, offset = word.end if _SPOKEN.search(word.word) else spoken_until, offset + len(word.word)
+    return [*places, (len(words), spoken_until, float("inf"), 0.0)]

@@ -14,6 +14,7 @@ from scipy.special import expit, logit
 from asrfix.correct.candidate import Candidate
 from asrfix.correct.context import Context
 from asrfix.correct.options import Thresholds
+from asrfix.correct.scorer import as_sure_as_their_parts
 from asrfix.models.trees import Features, Trees
 from asrfix.speech.engines import Encoded, Engine
 from asrfix.text.splices import Splice, spliced
@@ -72,9 +73,13 @@ def with_audio(contexts: Sequence[Context], fields: Sequence[list[Candidate]]) -
     if not features:
         return list(fields)
     shifts = dict(zip(features, shipped_trees().logits(list(features.values())).tolist(), strict=True))
+
+    def shifted(candidate: Candidate) -> Candidate:
+        return replace(candidate, confidence=float(expit(logit(candidate.confidence) + shifts[candidate])))
+
     return [
-        [replace(c, confidence=float(expit(logit(c.confidence) + shifts[c]))) if c in shifts else c for c in field]
-        for field in fields
+        as_sure_as_their_parts([shifted(c) if c in shifts else c for c in field], context)
+        for context, field in zip(contexts, fields, strict=True)
     ]
 
 
