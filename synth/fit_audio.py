@@ -29,7 +29,7 @@ from asrfix.training.out_of_fold import out_of_fold
 FOR = "gain word_gain following_gain term_logprob term_mean_logprob term_worst_logprob errors_here clinical_here"
 AGAINST = "heard_logprob heard_worst_logprob rival same_term_elsewhere heard_is_made_of_words"
 # Small trees, since one synthetic voice has to stand for all speakers.
-SHAPE = Shape(150, 5, 0.06, dict.fromkeys(FOR.split(), 1) | dict.fromkeys(AGAINST.split(), -1))
+SHAPE = Shape(300, 6, 0.06, dict.fromkeys(FOR.split(), 1) | dict.fromkeys(AGAINST.split(), -1))
 EVERYDAY_HARM_WEIGHT = 10  # a term written into everyday speech is the worst of errors
 MOST_ERROR_RATE = 0.6
 

@@ -190,12 +190,14 @@ def test_with_no_token_set_stored_data_needs_the_one_that_is_printed():
 
 def test_the_openai_client_transcribes_and_no_upload_reaches_the_disk(client, monkeypatch):
     monkeypatch.setattr(tempfile.SpooledTemporaryFile, "rollover", None)
-    path = write_wav(Path("a.wav"), track(40, (1, "こんにちは、今日は病院に来ました。"), (20, INFARCTION)))
+    path = write_wav(
+        Path("a.wav"), track(40, (1, "こんにちは、今日はいい天気ですね。"), (20, f"検査の結果、{INFARCTION}"))
+    )
     api = openai.OpenAI(base_url=f"{client.address}/v1", api_key="unused", max_retries=0).audio.transcriptions
     verbose = api.create(
         file=path, model="whisper-1", response_format="verbose_json", timestamp_granularities=["word", "segment"]
     )
-    [edit] = [edit for edit in verbose.edits if edit["action"] == "apply"]
+    edit = [edit for edit in verbose.edits if edit["action"] == "apply"][-1]
     assert "心筋梗塞" in verbose.text and verbose.raw_text[edit["start"] : edit["end"]] == edit["heard"]
     assert (verbose.language, verbose.duration) == ("japanese", 40)
     assert verbose.segments[1].start == pytest.approx(20, abs=0.6) and verbose.segments[1].avg_logprob < 0

@@ -12,7 +12,9 @@ from conftest import finish, start
 from sounds import pcm, silence, spoken, track, write_wav
 
 from asrfix import AsrfixError, Edit, Result, Segment, Transcriber
-from asrfix.correct.features.audio import AcousticScorer
+from asrfix.correct.context import Context
+from asrfix.correct.features.audio import AcousticScorer, with_audio
+from asrfix.correct.scorer import scored
 from asrfix.speech.audio import telephone
 from asrfix.speech.clips import Clip
 from asrfix.speech.engines import Word, load_engine
@@ -52,6 +54,17 @@ def test_everyday_speech_gains_no_term(small):
     segments = list(small.transcribe(write_wav("a.wav", spoken(EVERYDAY))))
     assert "週末" in "".join(segment.text for segment in segments)
     assert all(segment.text == segment.raw for segment in segments)
+
+
+def test_the_audio_has_no_say_between_real_words_of_one_sound(small, corrector):
+    text = "薬は飲んでいますが、甘いものが天敵なんです。"
+    audio = AcousticScorer(small.engine(), small.engine().encode([spoken(text)]))
+    context = Context(corrector.proposer.propose(text), audio=audio)
+    field = scored(context, corrector.proposer.knowledge)
+    before, after = (
+        [c.confidence for c in own if c.term == "点滴"] for own in (field, *with_audio([context], [field]))
+    )
+    assert before == after and before[0] > 0.01
 
 
 def test_both_engines_score_alike_and_prefer_what_was_said():

@@ -25,6 +25,7 @@ _MOST_PROMPT_TOKENS, _MOST_TOKENS = 150, 440
 _FOLLOWING_CHARS = 2  # a term that is too short or too long for the sound shows in what follows it
 _LOGIT_PER_NAT = 0.25  # only for ranking rivals
 _DRUG_PRIORITY, _NO_RIVAL = 0.5, -20.0
+_SAME_SOUND_COST = 0.15
 _CARRIED = ("cost", "heard_is_made_of_words", "heard_zipf", "word_zipf", "errors_here", "clinical_here")
 
 
@@ -78,9 +79,14 @@ def with_audio(contexts: Sequence[Context], fields: Sequence[list[Candidate]]) -
         return replace(candidate, confidence=float(expit(logit(candidate.confidence) + shifts[candidate])))
 
     return [
-        as_sure_as_their_parts([shifted(c) if c in shifts else c for c in field], context)
+        as_sure_as_their_parts([shifted(c) if c in shifts and not _is_homophone(c) else c for c in field], context)
         for context, field in zip(contexts, fields, strict=True)
     ]
+
+
+def _is_homophone(candidate: Candidate) -> bool:
+    """Between real words of one sound, as 天敵 and 点滴, the decoder only repeats its prompt."""
+    return bool(candidate.features["heard_is_made_of_words"]) and candidate.features["cost"] < _SAME_SOUND_COST
 
 
 def audio_features(
