@@ -1,5 +1,7 @@
 """The errors that a user can cure."""
 
+from collections.abc import Sequence
+
 
 class AsrfixError(Exception):
     """A fault in the input or the set-up. The message names the cause and the cure."""
@@ -11,6 +13,10 @@ class ModelUnavailableError(AsrfixError):
 
 def missing_extra(feature: str, extra: str) -> AsrfixError:
     return AsrfixError(f'{feature} needs the "{extra}" extra. In the asrfix folder: pip install ".[{extra}]"')
+
+
+def some_of(numbers: Sequence[int], most: int = 5) -> str:
+    return ", ".join(map(str, numbers[:most])) + (f" and {len(numbers) - most:,} more" if numbers[most:] else "")
 
 
 def in_file(name: object, error: AsrfixError) -> AsrfixError:

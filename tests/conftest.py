@@ -6,6 +6,7 @@ import subprocess
 import sys
 import threading
 import time
+from pathlib import Path
 
 import pytest
 from hypothesis import settings
@@ -102,6 +103,27 @@ def correct(run, corrector, monkeypatch):
     monkeypatch.setattr(Rules, "lexicon", lambda self: corrector.lexicon)
     monkeypatch.setattr(Rules, "corrector", lambda self, *args, **options: corrector)
     return functools.partial(run, "correct")
+
+
+def through(correct, name, data, *options, is_quiet=False):
+    """The corrected bytes, once it is shown that the report leads back to the original."""
+    from asrfix.transcripts.parts import Selection
+    from asrfix.transcripts.report import read_report
+    from asrfix.transcripts.restore import restored
+
+    Path(name).write_bytes(data)
+    result = correct(name, "--report", "report.csv", *options)
+    assert result.exit_code == 0, result.log
+    assert not is_quiet or f"{name}: " not in result.log
+    if not name.endswith("xlsx"):
+        records = read_report(Path("report.csv"))
+        column = options[options.index("--column") + 1] if "--column" in options else ""
+        for version in (2, 1):  # the first format's rows are the same, but for the digest
+            as_written = [record | {"format": version} for record in records]
+            assert (
+                restored(result.stdout_bytes, as_written, Selection(column)) if records else result.stdout_bytes
+            ) == data
+    return result.stdout_bytes
 
 
 def heard_lines():

@@ -7,6 +7,7 @@ from pathlib import Path
 
 import openpyxl
 import pytest
+from conftest import through
 from openpyxl.cell.rich_text import CellRichText, TextBlock
 from openpyxl.cell.text import InlineFont
 from openpyxl.chart import BarChart, Reference
@@ -24,26 +25,6 @@ TEXT_SAMPLES = {
     ),
     "a.json": f'{{\n  "text": "{HEARD}",\n  "segments": [ {{"start": 1.0e0, "text": "{HEARD}"}} ]\n}}',
 }
-
-
-def through(correct, name, data, *options):
-    """The corrected bytes, once it is shown that the report leads back to the original."""
-    from asrfix.transcripts.parts import Selection
-    from asrfix.transcripts.report import read_report
-    from asrfix.transcripts.restore import restored
-
-    Path(name).write_bytes(data)
-    result = correct(name, "--report", "report.csv", *options)
-    assert result.exit_code == 0, result.log
-    if not name.endswith("xlsx"):
-        records = read_report(Path("report.csv"))
-        column = options[options.index("--column") + 1] if "--column" in options else "text"
-        for version in (2, 1):  # the first format's rows are the same, but for the digest
-            as_written = [record | {"format": version} for record in records]
-            assert (
-                restored(result.stdout_bytes, as_written, Selection(column)) if records else result.stdout_bytes
-            ) == data
-    return result.stdout_bytes
 
 
 @pytest.mark.parametrize(
@@ -213,12 +194,12 @@ def test_rows_are_separate_calls_unless_grouped(correct, form):
         ("a.json", b'{"segments": [{"text": "a"}, {"te', "truncated"),
         ("a.jsonl", b'{"text": "a"}\n' * 9000 + b'{"text"', "line 9001"),
         ("a.jsonl", b'{"body": "a"}', "no “text” field"),
-        ("a.srt", b"1\n00:00:01,000 -> 00:00:02,000\na\n", "line 1: a broken cue"),
-        ("a.vtt", b"WEBVTT\n\n00:01.000 --> soon\na\n", "line 3: a broken cue"),
+        ("a.srt", "熱です。\n".encode(), "line 1: there is no cue"),
+        ("a.ass", "熱です。\n".encode(), "no “Dialogue:” line"),
         ("a.txt", b"\x89PNG\r\n\x1a\n\x00\x00\x00\rIHDR\x00\x00", "not text"),
         ("a.txt", b"a" * 600_000, "over the limit"),
         ("a.csv", b"id,body\n1,a\n", "no column “text”. The columns are: id, body"),
-        ("a.csv", "1,山田花子,熱です\n".encode(), "The columns are: …, …, …."),
+        ("a.csv", "1,山田花子,熱です\n".encode(), "No row looks like a header"),
         ("a.csv", b'id,text\n1,"a\n2,b\n', "line 2: a quote"),
         ("a.csv", b"id,text\n1,a,b\n", "line 2 has more cells"),
         ("a.xlsx", b"PK\x03\x04 half", "not a whole XLSX"),

@@ -44,7 +44,7 @@ def correct_here(jobs: Sequence[Job], delivery: Delivery, lexicon: Lexicon, sett
     delivery.versions = corrector.versions
     for job in tqdm(jobs, "Correcting", unit="file", disable=None if jobs[1:] else True):
         with delivery.attempt(job), showing_progress(corrector.rewriter):
-            parts = correct_parts(_parts_of(job, settings.selection), corrector, context=settings.context)
+            parts = correct_parts(_parts_of(job, settings.selection), corrector.flow(), context=settings.context)
             delivery.deliver(job, parts, live=_is_live(job))
 
 

@@ -45,7 +45,7 @@ class Delivery:
 
     def deliver(self, job: Job, parts: Iterable[Corrected], *, live: bool = False) -> None:
         """What comes from `live` input is written as it comes."""
-        tally, is_standard = Counter(done=1), job.target == STANDARD
+        tally, is_standard, noticed = Counter(done=1), job.target == STANDARD, set[str]()
         with explained("standard output" if is_standard else job.target, "write"):
             output = self._stdout if is_standard else file_output(job, live=live)
             with contextlib.closing(output), self._recording(job, output) as record:
@@ -59,6 +59,9 @@ class Delivery:
                     tally.update(edit.action for result in part.results for edit in result.marks)
                     tally["unanswered"] += sum(len(result.llm_faults) for result in part.results)
                     self._show(job, part)
+                    for notice in (notice for notice in part.rendered.notices if notice not in noticed):
+                        log.warning("%s: %s", job.name, notice)
+                        noticed.add(notice)
         self.tally += tally
 
     @contextlib.contextmanager

@@ -44,7 +44,7 @@ def _start_worker(
     def correct(job: Job, data: bytes) -> Outcome:
         try:
             parts = read_parts(io.BytesIO(data), job.name, job.form, settings.selection)
-            return list(correct_parts(parts, corrector, context=settings.context))
+            return list(correct_parts(parts, corrector.flow(), context=settings.context))
         except AsrfixError as error:
             return error
 

@@ -8,10 +8,9 @@ import click
 
 from asrfix.cli.options import PATH, account_options, ray_option, rule_options, text_column, vocabulary_column
 from asrfix.correct.rules import Rules, users_dictionary
+from asrfix.transcripts.names import FORMATS, WITHOUT_COLUMNS
 
 log = logging.getLogger(__name__)
-
-FORMATS = ("txt", "srt", "vtt", "tsv", "json", "jsonl", "csv", "xlsx")
 
 
 @click.command()
@@ -20,6 +19,7 @@ FORMATS = ("txt", "srt", "vtt", "tsv", "json", "jsonl", "csv", "xlsx")
 @click.option("--in-place", is_flag=True, help="Replace each input, keeping its original as NAME.orig.")
 @click.option("--format", "form", type=click.Choice(FORMATS), help="[default: by extension, or else txt]")
 @text_column
+@click.option("--copy", "copies", multiple=True, metavar="PATH", help="A JSON field that repeats the text. Repeatable.")
 @click.option("--group-by", metavar="COLUMN", help="Rows with the same value here are one call.")
 @vocabulary_column
 @click.option(
@@ -34,6 +34,7 @@ def correct(
     in_place: bool,
     form: str | None,
     column: str,
+    copies: tuple[str, ...],
     group_by: str | None,
     vocabulary_column: str | None,
     context: str,
@@ -50,9 +51,9 @@ def correct(
     from asrfix.transcripts.parts import Selection
 
     plan = plan_transcripts(inputs, output, form, in_place=in_place, report=report, lists=rules.lists)
-    if column != "text" and not rules.columns and all(job.form in ("txt", "srt", "vtt") for job in plan.jobs):
+    if column not in ("", "text") and not rules.columns and all(job.form in WITHOUT_COLUMNS for job in plan.jobs):
         rules = dataclasses.replace(rules, columns=[column])  # only the term lists have columns
-    selection = Selection(column, group_by, vocabulary_column)
+    selection = Selection(column, group_by, vocabulary_column, copies)
     settings, lexicon = Settings(rules, selection, context != "none", explain), rules.lexicon()
     with delivering(plan, "corrected", show_diff=show_diff, explain=explain) as delivery:
         if not (jobs := readable_jobs(plan.jobs, settings.selection, delivery)):

@@ -42,7 +42,9 @@ account_options = _all(
     click.option("--diff", "show_diff", is_flag=True, help="Show edits and suggestions on standard error."),
     click.option("--explain", is_flag=True, help="Show every candidate with its reason and the model's top words."),
 )
-text_column = click.option("--column", default="text", help="The column or field that holds the text.")
+text_column = click.option(
+    "--column", default="", help="The column, or the path into JSON, that holds the text. [default: found]"
+)
 vocabulary_column = click.option(
     "--vocabulary-column", metavar="NAME", help="The column or field with the words that each row or call may hold."
 )

@@ -26,13 +26,14 @@ from asrfix.correct.propose.knowledge import shipped_knowledge
 from asrfix.correct.propose.proposer import Proposer
 from asrfix.correct.propose.usual_spellings import usual_spellings
 from asrfix.correct.scorer import scored, shipped_weights
+from asrfix.correct.transcript import correct_texts
 from asrfix.correct.veto import with_span_scores
 from asrfix.dictionary import bundled
 from asrfix.dictionary.call_words import checked
 from asrfix.dictionary.lexicon import Lexicon, load_lexicon
 from asrfix.models.masked_lm import MaskedLM, load_lm
-from asrfix.text.edits import Edit, Result, within
-from asrfix.text.splices import line_spans
+from asrfix.text.edits import Edit, Result
+from asrfix.transcripts.lines import PlainText
 
 if TYPE_CHECKING:
     from asrfix.correct.llm.rewriter import Rewriter
@@ -124,22 +125,12 @@ class Corrector:
         """What `correct` gives for each of many unrelated texts, but faster."""
         remaining, size = iter(texts), self.flow().lines_per_batch
         while batch := list(islice(remaining, size)):
-            spans = [list(line_spans(text)) for text in batch]
-            lines = (
-                line for text, own in zip(batch, spans, strict=True) for line in [*(text[a:b] for a, b in own), ""]
-            )
-            results = self.correct_lines(lines)
-            for text, own in zip(batch, spans, strict=True):
-                yield within(text, (start for start, _ in own), list(islice(results, len(own) + 1))[:-1])
+            yield from correct_texts(((text, PlainText()) for text in batch), self.flow())
 
     def correct_lines(self, lines: Iterable[str]) -> Iterator[Result]:
         """A result for each line of a document of any length. A blank line ends the context."""
-        flow, call = self.flow(), 0
-        for line in lines:
-            call += not line.strip()
-            flow.add(line, call)
-            yield from flow.take_batch()
-        yield from flow.take_all()
+        document = PlainText()
+        return correct_texts(((line, document) for line in lines), self.flow())
 
     def conversation(self, *, vocabulary: Iterable[str] = (), live: bool = True) -> "Conversation":
         return Conversation(self.with_vocabulary(vocabulary), live=live)
@@ -186,17 +177,18 @@ class Conversation:
 
     def __init__(self, corrector: Corrector, *, live: bool = True) -> None:
         self._flow, self._lock = corrector.flow(live=live), threading.Lock()
+        self._document = PlainText(is_one_call=True)
 
     def correct(self, utterance: str) -> Result:
-        spans = list(line_spans(utterance))
-        results = self.correct_heard([(utterance[start:end], None) for start, end in spans])
-        return within(utterance, (start for start, _ in spans), results)
+        with self._lock:
+            [result] = correct_texts([(utterance, self._document)], self._flow)
+        return result
 
     def correct_heard(self, lines: Sequence[tuple[str, AcousticScorer | None]]) -> list[Result]:
         """Each line with any window that Whisper heard it in. The lines of one window come in one call."""
         with self._lock:
             for line, audio in lines:
-                self._flow.add(line, call=0, audio=audio)
+                self._flow.add(line, self._document.context, audio=audio)
             return self._flow.take_all()
 
 

@@ -18,6 +18,7 @@ from asrfix.errors import AsrfixError
 from asrfix.io.files import MAX_LINE_CHARS
 from asrfix.text.edits import Edit, Result
 from asrfix.text.pieces import Piece, pieces_of
+from asrfix.text.spacing import Spacing
 
 if TYPE_CHECKING:
     from asrfix.correct.llm.rewriter import Rewriter
@@ -31,7 +32,8 @@ Judge = Callable[[Sequence[Context]], list[list[Edit]]]
 
 @dataclass(frozen=True)
 class _Waiting:
-    text: str
+    spacing: Spacing
+    places: Sequence[int]  # in the line, of the characters that the pieces were made of
     pieces: list[Piece]
     proposals: list[Proposal]
     call: Hashable
@@ -68,12 +70,17 @@ class Flow:
         """
         if len(text) > MAX_LINE_CHARS:
             raise AsrfixError(f"A line has {len(text):,} characters, over the limit of {MAX_LINE_CHARS:,}. Split it.")
-        pieces = list(pieces_of(text)) if text.strip() else []
-        propose = self._proposer_with(self._words_of(call, vocabulary)).propose
-        proposals = {text: propose(text) for text in {piece.text for piece in pieces}}  # a loop repeats them
+        proposer = self._proposer_with(self._words_of(call, vocabulary))
+        spacing, closed = Spacing(text), text
+        places: Sequence[int] = range(len(text))
+        if spacing.is_spaced and not audio:  # the audio is scored on the text as Whisper wrote it
+            places = spacing.places(proposer.lexicon.phrases_in(text))
+            closed = "".join(text[at] for at in places)
+        pieces = list(pieces_of(closed)) if text.strip() else []
+        proposals = {text: proposer.propose(text) for text in {piece.text for piece in pieces}}  # a loop repeats them
         self._blank_lines += not pieces
         own = [proposals[piece.text] for piece in pieces]
-        self._waiting.append(_Waiting(text, pieces, own, None if is_alone else call, is_context, audio))
+        self._waiting.append(_Waiting(spacing, places, pieces, own, None if is_alone else call, is_context, audio))
 
     def _words_of(self, call: Hashable, added: Sequence[str]) -> tuple[str, ...]:
         words = checked([*self._vocabularies.pop(call, ()), *added])
@@ -125,10 +132,16 @@ class Flow:
 
 def _result(line: _Waiting, edits_of_pieces: list[list[Edit]], llm_fault: str) -> Result:
     """The edits, moved from the folded pieces onto the line as it was written."""
-    edits = []
+    edits, text, places = [], line.spacing.text, line.places
     for piece, own in zip(line.pieces, edits_of_pieces, strict=not line.is_context):
         for edit in own:
             start, end = piece.origins[edit.start], piece.origins[edit.end]
-            if start is not None and end is not None and line.text[start:end] != edit.term:
-                edits.append(dataclasses.replace(edit, start=start, end=end, heard=line.text[start:end]))
-    return Result.of(line.text, edits, filter(None, [llm_fault]))
+            if start is None or end is None:
+                continue
+            start, end = places[start], places[end - 1] + 1
+            heard, term = text[start:end], edit.term
+            if term and len(places) < len(text):
+                term = line.spacing.spread(heard, term)
+            if heard != term:
+                edits.append(dataclasses.replace(edit, start=start, end=end, heard=heard, term=term))
+    return Result.of(text, edits, filter(None, [llm_fault]))

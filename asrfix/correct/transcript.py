@@ -3,15 +3,17 @@
 import bisect
 import dataclasses
 from collections import defaultdict, deque
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Hashable, Iterable, Iterator, Sequence
 from itertools import accumulate, chain, islice
 
 import regex
 
-from asrfix.correct.corrector import Corrector
-from asrfix.text.edits import Edit, Result
+from asrfix.correct.flow import Flow
+from asrfix.text.edits import Edit, Result, divided
 from asrfix.text.kana import KANJI, KATAKANA
-from asrfix.transcripts.parts import Corrected, Part, Utterance, divided
+from asrfix.text.splices import line_spans
+from asrfix.transcripts.lines import PlainText
+from asrfix.transcripts.parts import Corrected, Part, Rendered, Utterance
 
 _INSIDE_WORD = regex.compile(f"[{KANJI}{KATAKANA}]{{2}}")
 _MOST_JOINED = 8
@@ -19,15 +21,12 @@ _MOST_JOINED = 8
 _Run = list[tuple[Utterance, Part]]
 
 
-def correct_parts(
-    parts: Iterable[Part | None], corrector: Corrector, *, context: bool = True, live: bool = False
-) -> Iterator[Corrected]:
+def correct_parts(parts: Iterable[Part | None], flow: Flow, *, context: bool = True) -> Iterator[Corrected]:
     """Each part in turn. At a None, all that has come is finished."""
-    flow = corrector.flow(live=live)
-    waiting_parts: deque[Part] = deque()
+    waiting_parts: deque[tuple[Part, int]] = deque()  # each with how many results it waits for
     waiting_runs: deque[_Run] = deque()
     done: deque[Result] = deque()
-    speakers: defaultdict[int, set[str]] = defaultdict(set)  # by document
+    speakers: defaultdict[Hashable, set[str]] = defaultdict(set)  # by document
     run: _Run = []
 
     def close_run() -> None:
@@ -42,9 +41,9 @@ def correct_parts(
         for result in results:
             joined = waiting_runs.popleft()
             done.extend(_shared_out(result, joined, speakers[joined[0][1].document]))
-        while waiting_parts and len(done) >= len(waiting_parts[0].utterances):
-            part = waiting_parts.popleft()
-            own = [done.popleft() for _ in part.utterances]
+        while waiting_parts and len(done) >= waiting_parts[0][1]:
+            part, count = waiting_parts.popleft()
+            own = _with_copies(part, [done.popleft() for _ in range(count)])
             yield Corrected(part.utterances, own, part.render(own), part.encoding)
 
     for part in chain(parts, [None]):
@@ -52,26 +51,76 @@ def correct_parts(
             close_run()
             yield from finished(flow.take_all())
             continue
-        waiting_parts.append(part)
+        originals = [utterance for utterance in part.utterances if utterance.copy_of is None]
+        waiting_parts.append((part, len(originals)))
         speakers[part.document].update(name for utterance in part.utterances for name in utterance.speaker.split())
-        for utterance in part.utterances:
+        for utterance in originals:
             if not (context and run and len(run) < _MOST_JOINED and _may_cut_a_word(run[-1][0], utterance)):
                 close_run()
             run.append((utterance, part))
             yield from finished(flow.take_batch())
 
 
-def correct_together(
-    documents: Sequence[Sequence[Part]], corrector: Corrector, *, live: bool = False
-) -> list[list[Corrected]]:
+def correct_together(documents: Sequence[Sequence[Part]], flow: Flow) -> list[list[Corrected]]:
     """What `correct_parts` gives for each of several unrelated documents, but in shared batches."""
 
     def apart(number: int, part: Part) -> Part:
         own = [u if u.context is None else dataclasses.replace(u, context=(number, u.context)) for u in part.utterances]
         return dataclasses.replace(part, utterances=own, document=number)
 
-    done = correct_parts((apart(i, part) for i, parts in enumerate(documents) for part in parts), corrector, live=live)
+    done = correct_parts((apart(i, part) for i, parts in enumerate(documents) for part in parts), flow)
     return [list(islice(done, len(parts))) for parts in documents]
+
+
+def correct_texts(texts: Iterable[tuple[str, PlainText]], flow: Flow) -> Iterator[Result]:
+    """What the command gives for each text, as the next lines of its document."""
+    waiting: deque[str] = deque()
+
+    def parts() -> Iterator[Part]:
+        for text, document in texts:
+            waiting.append(text)
+            utterances = [utterance for utterance, _ in document.speech(text)]
+            yield Part(utterances, lambda results: Rendered(b"", b""), document=document)
+
+    return (as_one(waiting.popleft(), part) for part in correct_parts(parts(), flow))
+
+
+def as_one(text: str, part: Corrected) -> Result:
+    """The results for the lines of a plain text, at their places in it. Markup inside an edit stays where it is."""
+    starts, edits = [start for start, end in line_spans(text) if text[start:end].strip()], []
+    for start, utterance, result in zip(starts, part.utterances, part.results, strict=True):
+        columns = utterance.columns
+        for edit in result.findings:
+            inner = range(edit.start + 1, edit.end) if edit.action == "apply" else ()
+            for first, last, term in divided(edit, [at for at in inner if columns[at - 1] + 1 < columns[at]]):
+                first, last = start + columns[first], start + columns[last - 1] + 1
+                edits.append(dataclasses.replace(edit, start=first, end=last, heard=text[first:last], term=term))
+    return Result.of(text, edits, (fault for result in part.results for fault in result.llm_faults))
+
+
+def _with_copies(part: Part, originals: Sequence[Result]) -> list[Result]:
+    """A result for each utterance, from those of the ones that are no copy."""
+    places = (at for at, utterance in enumerate(part.utterances) if utterance.copy_of is None)
+    results = dict(zip(places, originals, strict=True))
+    return [
+        results[at] if utterance.copy_of is None else _copied(results[utterance.copy_of], utterance.text)
+        for at, utterance in enumerate(part.utterances)
+    ]
+
+
+def _copied(whole: Result, text: str) -> Result:
+    """The applied edits, as far as a line that is still growing shows them."""
+    shift, edits = _indent(text) - _indent(whole.original), []
+    shown = len(text.rstrip()) - shift
+    for edit in (edit for edit in whole.applied if edit.start < shown):
+        start, end, term = divided(edit, [shown] if shown < edit.end else [])[0]
+        if term and term != (heard := whole.original[start:end]):
+            edits.append(dataclasses.replace(edit, start=start + shift, end=end + shift, heard=heard, term=term))
+    return Result.of(text, edits)
+
+
+def _indent(text: str) -> int:
+    return len(text) - len(text.lstrip())
 
 
 def _may_cut_a_word(before: Utterance, after: Utterance) -> bool:
@@ -82,7 +131,7 @@ def _may_cut_a_word(before: Utterance, after: Utterance) -> bool:
 
 def _trimmed(run: _Run) -> list[tuple[int, str]]:
     """Each utterance without the spaces around it, and how many went from its start."""
-    return [(len(utterance.text) - len(utterance.text.lstrip()), utterance.text.strip()) for utterance, _ in run]
+    return [(_indent(utterance.text), utterance.text.strip()) for utterance, _ in run]
 
 
 def _shared_out(result: Result, run: _Run, speakers: set[str]) -> list[Result]:
@@ -92,6 +141,7 @@ def _shared_out(result: Result, run: _Run, speakers: set[str]) -> list[Result]:
     edits: list[list[Edit]] = [[] for _ in run]
     for edit in result.findings:
         pieces = divided(edit, [at for at in starts if edit.start < at < edit.end])
+        pieces = [piece._replace(text=piece.text.strip()) for piece in pieces] if pieces[1:] else pieces
         if edit.action == "flag" and edit.heard in speakers:
             continue
         if edit.action != "keep" and edit.heard in speakers:

@@ -1,7 +1,6 @@
 """The dictionary file: lines written by hand, around one block that build-dict owns."""
 
 import codecs
-import csv
 from dataclasses import dataclass, field, replace
 from pathlib import Path
 
@@ -9,6 +8,7 @@ import regex
 
 from asrfix.dictionary.entries import Entry, fault_in_term, parse_reading
 from asrfix.errors import AsrfixError
+from asrfix.io.delimited import cells_in
 from asrfix.io.files import TextFile, read_text
 from asrfix.io.tables import tidy, visible, whole_kana
 from asrfix.text.splices import line_spans
@@ -101,7 +101,7 @@ def _cells(line: str) -> list[str]:
     mark = "\t" if "\t" in line.strip() else (match[0] if (match := _SPREADSHEET_MARK.search(line)) else "")
     if not mark:
         line, mark = " ".join(line.split()), " "
-    cells = [visible(cell) for cell in next(csv.reader([line[:4096]], delimiter=mark, skipinitialspace=True), [])]
+    cells = [visible(cell) for cell in cells_in(line[:4096], mark)]
     if mark == "\t":  # people also line columns up with several tabs
         return [cell for cell in cells if cell]
     filled = [i for i, cell in enumerate(cells) if cell]

@@ -127,6 +127,12 @@ class Lexicon:
         lists: list[Matcher | KnownWords] = [self.term_matcher, self.vocabulary_matcher, *self.known]
         return {span for each in lists for span in each.spans(text)}
 
+    def phrases_in(self, text: str) -> list[tuple[int, int]]:
+        """Where the text has something that is listed with a space in it."""
+        matchers = (self.term_matcher, self.entry_matcher, self.protection_matcher, self.vocabulary_matcher)
+        plain = text.replace("\u3000", " ")
+        return [(start, end) for each in matchers for start, end in each.spans(plain) if " " in plain[start:end]]
+
     def offers(self, word: str) -> bool:
         listed = self.terms.get(word)
         return listed.offered if listed else not self.writes_only_terms

@@ -10,8 +10,9 @@ from pathlib import Path
 import regex
 
 from asrfix.errors import AsrfixError
+from asrfix.finetune.synthesis import sentences_of
 from asrfix.io.files import read_text
-from asrfix.io.tables import Row, read_sheets, tidy, visible, whole_kana
+from asrfix.io.tables import Row, Table, find_table, read_sheets, visible, whole_kana
 from asrfix.speech.audio import SAMPLE_RATE_HZ
 from asrfix.speech.engines import FULL_WINDOW_S
 from asrfix.speech.sources import EXTENSIONS, read_audio
@@ -20,7 +21,6 @@ from asrfix.text.splices import lines_of
 from asrfix.transcripts.formats import files_in
 
 MOST_LABEL_TOKENS = 448
-_HEADER_WITHIN_ROWS = 10
 _NAME_HEADERS = {"name", "file", "file_name", "filename", "path", "audio", "ファイル", "ファイル名"}
 _TEXT_HEADERS = {"text", "sentence", "transcript", "transcription", "テキスト", "本文", "文", "書き起こし"}
 _KANA_PER_S = 6.5  # at a slow voice's pace, with its pauses
@@ -91,15 +91,17 @@ def read_recordings(folder: Path, count_tokens: CountTokens) -> list[Sample]:
 
 def _names_and_texts(rows: list[Row]) -> list[tuple[int, str, str]]:
     """Each row's line, name and text. A header may follow a title, and may name further columns, such as a speaker."""
-    for at, row in enumerate(rows[:_HEADER_WITHIN_ROWS]):
-        header = {i: tidy(cell).lower() for i, cell in row.cells.items()}
-        name = next((i for i, cell in header.items() if cell in _NAME_HEADERS), None)
-        text = next((i for i, cell in header.items() if cell in _TEXT_HEADERS), None)
-        if text is not None and (name is not None or (text and not at)):
-            is_last = not any(cell for i, cell in header.items() if i > text)
-            return [(r.line, r.cell(name or 0), _rest(r, text) if is_last else r.cell(text)) for r in rows[at + 1 :]]
+    if table := find_table(rows, _has_names_and_texts):
+        name, text = min(table.columns(*_NAME_HEADERS), default=0), table.columns(*_TEXT_HEADERS)[0]
+        is_last = not any(cell.strip() for i, cell in table.header.cells.items() if i > text)
+        return [(r.line, r.cell(name), _rest(r, text) if is_last else r.cell(text)) for _, r in table.body()]
     first = min((i for row in rows for i, cell in row.cells.items() if cell.strip()), default=0)
     return [(row.line, row.cell(first), _rest(row, first + 1)) for row in rows]
+
+
+def _has_names_and_texts(table: Table) -> bool:
+    texts = table.columns(*_TEXT_HEADERS)
+    return bool(texts and (table.columns(*_NAME_HEADERS) or (texts[0] and not table.header_at)))
 
 
 def _rest(row: Row, start: int) -> str:
@@ -131,6 +133,6 @@ def read_sentences(path: Path) -> list[Sample]:
                 text, kana = text + phrase, kana + own
             samples.append(Sample(text, kana / _KANA_PER_S))
     faults.raise_any()
-    if not (spoken := [s for s in dict.fromkeys(samples) if regex.search(r"[\p{L}\p{N}]", s.text)]):
+    if not (spoken := [s for s in dict.fromkeys(samples) if sentences_of(s.text)]):
         raise AsrfixError(f"{path} holds no sentence. Write one a line.")
     return spoken

@@ -12,7 +12,7 @@ import soxr
 from asrfix.dictionary.bundled import bundled_readings
 from asrfix.dictionary.lexicon import Matcher
 from asrfix.speech.audio import SAMPLE_RATE_HZ, Audio, telephone
-from asrfix.speech.voices import OpenJTalk, Voice
+from asrfix.speech.voices import MAX_SPOKEN_CHARS, OpenJTalk, Voice
 from asrfix.text.kana import has_kanji
 from asrfix.text.words import split_words
 
@@ -34,11 +34,13 @@ def with_readings(sentence: str) -> str:
             reading = readings[sentence[start:end]]
             parts += [sentence[at:start], sentence[start:end] if reading in own_reading else reading]
             at = end
-    return "".join([*parts, sentence[at:]])
+    spelt_out = "".join([*parts, sentence[at:]])
+    return spelt_out if len(spelt_out) <= MAX_SPOKEN_CHARS else sentence
 
 
 def sentences_of(text: str) -> list[str]:
-    return [part for part in regex.split(r"(?<=[。？！?!])", text) if regex.search(r"[\p{L}\p{N}]", part)]
+    """Those that have a sound, which ーー。 has not."""
+    return list(filter(OpenJTalk().can_say, regex.split(r"(?<=[。？！?!])", text)))
 
 
 def speak(text: str, voice: Voice, draw: random.Random) -> Audio:

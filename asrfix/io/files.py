@@ -9,15 +9,19 @@ from pathlib import Path
 from typing import BinaryIO
 
 import regex
+from chardetng_py import EncodingDetector
 
 from asrfix.errors import AsrfixError
-from asrfix.text.splices import Splice
+from asrfix.text.splices import Splice, count_line_ends
 
 MAX_FILE_BYTES = 100_000_000
 MAX_LINE_CHARS = 500_000
 BOMS = {codecs.BOM_UTF8: "utf_8", codecs.BOM_UTF16_LE: "utf_16_le", codecs.BOM_UTF16_BE: "utf_16_be"}
-_ENCODINGS = ("utf_8", "cp932")
-NOT_TEXT = regex.compile(r"[\x00-\x08\x0e-\x19]|\x1b(?!\[)")
+_CODECS = {"UTF-8": "utf_8", "Shift_JIS": "cp932", "EUC-JP": "euc_jp"}  # by the detector's names
+_CONTROL = r"[\x00-\x08\x0e-\x19]|\x1b(?!\[)"
+_NOT_TEXT = dict.fromkeys([*_CODECS.values(), *BOMS.values()], regex.compile(_CONTROL))
+# Damaged UTF-8 can be valid CP932, in which every kana starts with one of these three.
+_NOT_TEXT["cp932"] = regex.compile(f"{_CONTROL}|[縺繧繝].?.?[縺繧繝]")
 COLOUR_CODE = r"\x1b\[[\d;]*m"  # whisper.cpp and many logs colour their text
 
 
@@ -57,17 +61,37 @@ class TextFile:
         return b"".join([*parts, self.data[at:]])
 
 
-def decode(data: bytes, name: str) -> TextFile:
-    # UTF-8 goes first. Its bytes are often valid CP932 too, and a statistical guess misreads short files.
+def decode(data: bytes, name: str, first_line: int = 1) -> TextFile:
     bom = next((bom for bom in BOMS if data.startswith(bom)), b"")
-    for encoding in [BOMS[bom]] if bom else _ENCODINGS:
-        try:
-            if not NOT_TEXT.search(text := data[len(bom) :].decode(encoding)):
-                return TextFile(name, data, text, encoding, bom)
-        except UnicodeDecodeError as error:
-            if error.reason == "unexpected end of data" and not data[: error.start].isascii():
-                raise AsrfixError(f"{name} is cut off in the middle of a character. Save or copy it again.") from error
-    raise AsrfixError(f"{name} is not text in UTF-8, CP932 or UTF-16, or holds control characters. Save it as UTF-8.")
+    detector = EncodingDetector()
+    detector.feed(data, last=False)  # so that a file that is cut off still shows its encoding
+    encoding = BOMS[bom] if bom else _CODECS.get(detector.guess(tld=b"jp", allow_utf8=True), "utf_8")
+    return TextFile(name, data, decode_as(data[len(bom) :], encoding, name, first_line), encoding, bom)
+
+
+def decode_as(data: bytes, encoding: str, name: str, first_line: int = 1) -> str:
+    text, is_whole = _readable_start(data, encoding)
+    if is_whole:
+        return text
+    # The detector takes UTF-8 with one bad byte for CP932. The fault lies where the better reading stops.
+    read = max(text, _readable_start(data, "utf_8")[0], key=count_line_ends)
+    raise AsrfixError(
+        f"{name}: line {first_line + count_line_ends(read)} is not text in UTF-8, CP932, EUC-JP or UTF-16: it holds a "
+        "broken or a control character, or the file is cut off there. Retype that line, and save the file as UTF-8."
+    )
+
+
+def _readable_start(data: bytes, encoding: str) -> tuple[str, bool]:
+    """The text up to the first fault, and whether there was none."""
+    if encoding == "euc_jp":
+        # Python reads this wave dash as the one byte ~, which would shift every edit after it.
+        data = data.replace(b"\x8f\xa2\xb7", b"\x8f\xa2\xb4")
+    try:
+        text, is_whole = data.decode(encoding), True
+    except UnicodeDecodeError as error:
+        text, is_whole = data[: error.start].decode(encoding), False
+    fault = _NOT_TEXT[encoding].search(text)
+    return (text[: fault.start()], False) if fault else (text, is_whole)
 
 
 @contextlib.contextmanager

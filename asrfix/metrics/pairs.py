@@ -9,7 +9,7 @@ import pandas as pd
 
 from asrfix.errors import AsrfixError
 from asrfix.io.files import read_text
-from asrfix.io.tables import read_sheets, tidy
+from asrfix.io.tables import find_table, read_sheets
 from asrfix.io.wordlists import words_in_field
 from asrfix.text.splices import lines_of
 
@@ -61,13 +61,10 @@ def _from_json_lines(path: Path, columns: Sequence[str]) -> pd.DataFrame:
 
 def _from_table(path: Path, wanted: Sequence[str]) -> pd.DataFrame:
     for rows in read_sheets(path).values():
-        for at, header in enumerate(rows):
-            names = {tidy(cell).lower(): column for column, cell in reversed(header.cells.items())}
-            if {tidy(name).lower() for name in wanted} <= set(names):
-                body = [row for row in rows[at + 1 :] if row.cells != header.cells]
-                if ragged := next((row for row in body if max(row.cells) >= header.width), None):
-                    raise AsrfixError(f"{path}:{ragged.line}: more cells than the header has. Quote text with commas.")
-                columns = [names[tidy(name).lower()] for name in wanted]
-                cells = [[row.cell(column) if column < row.width else None for column in columns] for row in body]
-                return pd.DataFrame(cells, [row.line for row in body], wanted, dtype=object)
+        if table := find_table(rows, lambda table: all(map(table.columns, wanted))):
+            columns, body = [table.columns(name)[0] for name in wanted], [row for _, row in table.body()]
+            for row in body:
+                table.refuse_ragged(row, f"{path}:{row.line}")
+            cells = [[row.cell(column) if column < row.width else None for column in columns] for row in body]
+            return pd.DataFrame(cells, [row.line for row in body], wanted, dtype=object)
     raise AsrfixError(f"{path} needs a header row with the columns {' and '.join(wanted)}.")

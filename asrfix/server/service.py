@@ -92,7 +92,7 @@ class Service:
     def _correct(self, requests: Sequence[Sequence[Document]], *, live: bool = False) -> list[list[list[Corrected]]]:
         self.metrics.batch_requests.observe(len(requests))
         documents = [document for request in requests for document in request]
-        done = iter(correct_together(documents, self.rules.corrector, live=live))
+        done = iter(correct_together(documents, self.rules.corrector.flow(live=live)))
         return [[next(done) for _ in request] for request in requests]
 
     def transcriber(self, *, live: bool = False) -> "Transcriber":

@@ -8,6 +8,7 @@ from fastapi import APIRouter
 from pydantic import BaseModel, Field
 
 from asrfix.correct.context import SENTENCES_BEFORE
+from asrfix.correct.transcript import as_one
 from asrfix.io.files import TextFile
 from asrfix.server.fields import Body
 from asrfix.server.service import Document, Service, TheService, with_vocabulary
@@ -64,12 +65,12 @@ class BatchOut(BaseModel):
     results: list[TextOut]
 
 
-def edits_out(result: Result, shift: int = 0, columns: Sequence[int] = ()) -> list[EditOut]:
-    return [EditOut.model_validate(_placed(edit, shift, columns)) for edit in result.edits if edit.action != "keep"]
+def edits_out(result: Result, shift: int = 0) -> list[EditOut]:
+    return [EditOut.model_validate(_placed(edit, shift)) for edit in result.edits if edit.action != "keep"]
 
 
-def flags_out(result: Result, shift: int = 0, columns: Sequence[int] = ()) -> list[FlagOut]:
-    return [FlagOut.model_validate(_placed(flag, shift, columns)) for flag in result.flags]
+def flags_out(result: Result, shift: int = 0) -> list[FlagOut]:
+    return [FlagOut.model_validate(_placed(flag, shift)) for flag in result.flags]
 
 
 def marks_out(result: Result, shift: int = 0) -> dict[str, list[dict[str, object]]]:
@@ -77,9 +78,8 @@ def marks_out(result: Result, shift: int = 0) -> dict[str, list[dict[str, object
     return {"edits": [edit.model_dump() for edit in edits], "flags": [flag.model_dump() for flag in flags]}
 
 
-def _placed(edit: Edit, shift: int, columns: Sequence[int]) -> dict[str, object]:
-    start, end = (columns[edit.start], columns[edit.end - 1] + 1) if columns else (edit.start, edit.end)
-    return vars(edit) | {"start": start + shift, "end": end + shift}
+def _placed(edit: Edit, shift: int) -> dict[str, object]:
+    return vars(edit) | {"start": edit.start + shift, "end": edit.end + shift}
 
 
 @router.post("/v1/correct")
@@ -105,14 +105,10 @@ def _document(item: TextIn) -> Document:
     earlier = "\n".join([item.context] if isinstance(item.context, str) else item.context or [])
     lines = [earlier[a:b] for a, b in line_spans(earlier) if earlier[a:b].strip()][-2 * SENTENCES_BEFORE :]
     files = (TextFile("text", text.encode(), text, "utf_8") for text in ("\n".join(lines), item.text))
-    *context, own = (part for file in files for part in read_plain([file]) if part)
+    *context, own = filter(None, read_plain(files))
     return with_vocabulary([*(replace(part, is_context=True) for part in context), own], item.vocabulary)
 
 
 def _answer(text: str, part: Corrected) -> TextOut:
-    line_starts = [start for start, end in line_spans(text) if text[start:end].strip()]
-    answer = TextOut(text=part.rendered.data.decode(), edits=[], flags=[])
-    for start, utterance, result in zip(line_starts, part.utterances, part.results, strict=True):
-        answer.edits += edits_out(result, start, utterance.columns)
-        answer.flags += flags_out(result, start, utterance.columns)
-    return answer
+    result = as_one(text, part)
+    return TextOut(text=result.text, edits=edits_out(result), flags=flags_out(result))

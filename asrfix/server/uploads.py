@@ -5,7 +5,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from itertools import islice, pairwise
 from pathlib import Path
-from typing import Annotated, Literal
+from typing import Annotated
 from urllib.parse import quote
 
 import regex
@@ -19,15 +19,15 @@ from asrfix.server.service import TheService, with_vocabulary
 from asrfix.server.texts import EditOut, FlagOut, edits_out, flags_out
 from asrfix.text.edits import Edit, Result
 from asrfix.transcripts.formats import format_of, read_parts
-from asrfix.transcripts.parts import Part, Selection, Utterance
+from asrfix.transcripts.names import Format
+from asrfix.transcripts.parts import Part, Rendered, Selection
 from asrfix.transcripts.report import inert_cell
 
 router = APIRouter(tags=["files"])
 
-Format = Literal["txt", "srt", "vtt", "tsv", "json", "jsonl", "csv", "xlsx"]
 _A_FILE: dict[int | str, dict[str, object]] = {200: {"content": {"application/octet-stream": {}}}}
-_UPLOAD_FIELDS = ("file", "format", "column", "group_by", "vocabulary", "vocabulary_column")
-_CLOCK = regex.compile(r"(?:(?:(\d{1,3}):)?(\d{1,3}):)?(\d{1,9}(?:[.,]\d+)?)s?")
+_UPLOAD_FIELDS = ("file", "format", "column", "copy", "group_by", "vocabulary", "vocabulary_column")
+_MOST_NOTICE_CHARS = 400  # a proxy may refuse long headers
 
 
 @dataclass(frozen=True)
@@ -36,23 +36,36 @@ class Upload:
     form: str
     parts: Sequence[Part]
 
-    def as_response(self, data: bytes) -> Response:
+    def as_response(self, rendered: Sequence[Rendered]) -> Response:
         # Never a type that a browser would show, whatever the file is called.
         disposition = f"attachment; filename*=UTF-8''{quote(self.name, safe='', errors='replace')}"
-        return Response(data, media_type="application/octet-stream", headers={"Content-Disposition": disposition})
+        headers = {"Content-Disposition": disposition}
+        if notices := _notices(rendered):
+            headers["Asrfix-Notices"] = quote("\n".join(notices)[:_MOST_NOTICE_CHARS], safe=" ", errors="replace")
+        return Response(b"".join(each.data for each in rendered), 200, headers, "application/octet-stream")
+
+
+def _notices(rendered: Sequence[Rendered]) -> list[str]:
+    return list(dict.fromkeys(_readable(notice) for each in rendered for notice in each.notices))
+
+
+def _readable(text: str) -> str:
+    """JSON can hold half of a character, which no answer can."""
+    return regex.sub(r"\p{Cs}", "\ufffd", text)
 
 
 def _upload(
     file: UploadFile,
     form: Annotated[Format | None, Form(alias="format", description="By default, from the extension.")] = None,
-    column: Annotated[str, Form()] = "text",
+    column: Annotated[str, Form(description="A column, or a path into JSON. By default, it is found.")] = "",
+    copies: Annotated[list[str] | None, Form(alias="copy", description="A JSON field that repeats it.")] = None,
     group_by: Annotated[str | None, Form()] = None,
     vocabulary: Annotated[list[str] | None, Form(description="Words that the call may hold. Repeatable.")] = None,
     vocabulary_column: Annotated[str | None, Form()] = None,
 ) -> Upload:
     name = regex.sub(r"(?s).*[/\\]", "", file.filename or "") or "transcript"
     chosen = form or format_of(Path(name))
-    selection = Selection(column, group_by, vocabulary_column)
+    selection = Selection(column, group_by, vocabulary_column, tuple(copies or ()))
     parts = read_parts(io.BytesIO(file.file.read()), "The file", chosen, selection, limits=UPLOAD_LIMITS)
     return Upload(name, chosen, with_vocabulary([part for part in parts if part], vocabulary or ()))
 
@@ -72,6 +85,7 @@ class UtteranceOut(BaseModel):
 
 class ReviewOut(BaseModel):
     utterances: list[UtteranceOut]
+    notices: list[str] = Field(description="What was passed over, or would be left stale.")
 
 
 class Choice(Body):
@@ -88,7 +102,7 @@ async def correct_file(upload: TheUpload, service: TheService) -> Response:
     """The same file, corrected."""
     [parts] = await service.corrected([upload.parts])
     service.metrics.count_marks(result for part in parts for result in part.results)
-    return upload.as_response(b"".join(part.rendered.data for part in parts))
+    return upload.as_response([part.rendered for part in parts])
 
 
 @router.post("/v1/review", dependencies=[Depends(form_of(*_UPLOAD_FIELDS))])
@@ -97,23 +111,13 @@ async def review(upload: TheUpload, service: TheService) -> ReviewOut:
     [parts] = await service.corrected([upload.parts])
     utterances = []
     for utterance, result in (pair for part in parts for pair in zip(part.utterances, part.results, strict=True)):
-        start, end = _seconds(utterance, upload.form)
+        start, end = utterance.seconds
         fields = {"text": utterance.text, "speaker": utterance.speaker, "place": utterance.place}
-        # JSON can hold half of a character, which no answer can.
-        readable = {key: regex.sub(r"\p{Cs}", "\ufffd", value) for key, value in fields.items()}
+        readable = {key: _readable(value) for key, value in fields.items()}
         utterances.append(
             UtteranceOut(**readable, start=start, end=end, edits=edits_out(result), flags=flags_out(result))
         )
-    return ReviewOut(utterances=utterances)
-
-
-def _seconds(utterance: Utterance, form: str) -> tuple[float | None, float | None]:
-    matches = [_CLOCK.fullmatch(time.strip()) for time in regex.split(r"-+>|[-~〜]", utterance.time)]
-    if not all(matches):
-        return None, None
-    unit = 0.001 if form == "tsv" and regex.fullmatch(r"[\d >-]+", utterance.time) else 1  # as Whisper writes it
-    times = [3600 * int(m[1] or 0) + 60 * int(m[2] or 0) + unit * float(m[3].replace(",", ".")) for m in matches if m]
-    return times[0], times[1] if times[1:] else None
+    return ReviewOut(utterances=utterances, notices=_notices([part.rendered for part in parts]))
 
 
 def _fits(choice: Choice, part: Part, form: str) -> bool:
@@ -151,4 +155,4 @@ def reviewed_file(
         raise AsrfixError("Two edits overlap.")
     results = (Result(utterance.text, tuple(own)) for (_, utterance), own in zip(utterances, chosen, strict=True))
     rendered = [part.render(list(islice(results, len(part.utterances)))) for part in upload.parts]
-    return upload.as_response(b"".join(each.data for each in rendered))
+    return upload.as_response(rendered)

@@ -17,6 +17,7 @@ import soxr
 from asrfix.errors import AsrfixError, missing_extra
 from asrfix.io.files import explained
 from asrfix.speech.audio import SAMPLE_RATE_HZ, Audio
+from asrfix.speech.tracks import sound_of
 
 Blocks = Iterator[Audio]  # each of shape (channels, samples), at 16 kHz
 Codec = Literal["s16le", "mulaw", "alaw"]
@@ -33,7 +34,6 @@ _ANY_TAGS: dict[str, Any] = {"metadata_errors": "ignore"} if int(av.__version__.
 _FILE_BLOCK_SAMPLES = 30 * SAMPLE_RATE_HZ
 _LIVE_BLOCKS_PER_S = 4
 _PIPE_HOLDS_S = 5  # its 64 KB and the reader's buffer, at 8 kHz
-_LEAST_GAP_S = 0.5  # a smaller step in a file's clock is jitter
 
 
 def file_blocks(source: Path | BinaryIO, *, split: bool = False, live: bool = False) -> Blocks:
@@ -47,50 +47,12 @@ def file_blocks(source: Path | BinaryIO, *, split: bool = False, live: bool = Fa
     ):
         try:
             with av.open(f, "r", bare, options, **_ANY_TAGS) as container:
-                if not container.streams.audio:
-                    raise AsrfixError(f"{name} has no sound track.")
-                stream = container.streams.audio[0]
-                if split and (channels := stream.codec_context.layout.nb_channels) != 2:
-                    raise AsrfixError(f"{name} has {channels} channel(s). Splitting needs two.")
-                frames = _resampled(container.decode(stream), "stereo" if split else "mono")
-                yield from _gathered(frames, SAMPLE_RATE_HZ // _LIVE_BLOCKS_PER_S if live else _FILE_BLOCK_SAMPLES)
+                block_samples = SAMPLE_RATE_HZ // _LIVE_BLOCKS_PER_S if live else _FILE_BLOCK_SAMPLES
+                yield from sound_of(container, name, block_samples, split=split)
         except (av.FFmpegError, ValueError) as error:
             raise AsrfixError(f"{name} is damaged, or is not a recording. Export it again as WAV or MP3.") from error
         except OSError as error:  # FFmpeg seeks to before the start of an empty or torn file
             raise AsrfixError(f"{name} is empty or cannot be read to its end. Copy it again.") from error
-
-
-def _resampled(frames: Iterable[Any], layout: str) -> Blocks:
-    resampler, shape, expected_s = None, None, None
-
-    def drained(frame: Any) -> list[Audio]:
-        return [np.nan_to_num(out.to_ndarray()) for out in resampler.resample(frame)] if resampler else []
-
-    for frame in frames:
-        # Recordings that were joined may change their rate part-way.
-        if (current := (frame.format.name, frame.layout.name, frame.sample_rate)) != shape:
-            yield from drained(None)
-            resampler, shape = av.AudioResampler("fltp", layout, SAMPLE_RATE_HZ), current
-        # A call recorder may store nothing while nobody speaks. Times have to count that too.
-        gap_s = frame.time - expected_s if None not in (frame.time, expected_s) else 0
-        if _LEAST_GAP_S < gap_s < 3600:
-            for at in range(0, missing := round(gap_s * SAMPLE_RATE_HZ), SAMPLE_RATE_HZ):
-                yield np.zeros((1 + (layout == "stereo"), min(SAMPLE_RATE_HZ, missing - at)), np.float32)
-        expected_s = None if frame.time is None else frame.time + frame.samples / frame.sample_rate
-        frame.pts = None
-        yield from drained(frame)
-    yield from drained(None)
-
-
-def _gathered(frames: Iterable[Audio], block_samples: int) -> Blocks:
-    parts, samples = [], 0
-    for frame in frames:
-        parts.append(frame)
-        if (samples := samples + frame.shape[1]) >= block_samples:
-            yield np.concatenate(parts, axis=1)
-            parts, samples = [], 0
-    if parts:
-        yield np.concatenate(parts, axis=1)
 
 
 def read_audio(path: Path, most_s: float) -> Audio:

@@ -11,6 +11,8 @@ from pathlib import Path
 from typing import Any, Protocol
 from unittest import mock
 
+import regex
+
 from asrfix.errors import AsrfixError, ModelUnavailableError, missing_extra
 from asrfix.speech.audio import Audio, prepare
 
@@ -19,6 +21,9 @@ log = logging.getLogger(__name__)
 TACOTRON2_MODEL = "tts_models/ja/kokoro/tacotron2-DDC"
 # Far below OpenJTalk's 16,384 bytes, because long runs of one kana crash it sooner.
 MAX_SPOKEN_CHARS = 200
+# Its filter diverges on a sound that is held for seconds, so it draws breath in one.
+_HELD_SOUND = regex.compile(r"([ぁ-おゐ-んァ-オヰ-ンーｦ-ｫｰ-ｵﾝ〜～]{8})(?=[ぁ-おゐ-んァ-オヰ-ンｦ-ｫｱ-ｵﾝ])")
+_LONG_DASH = regex.compile("(?<=[ーｰ〜～]{4})[ーｰ〜～]+")
 
 
 class Voice(Protocol):
@@ -43,10 +48,16 @@ class OpenJTalk:
         _check_length(text)
         return "".join(word["read"] for word in self._library.run_frontend(text))
 
+    def can_say(self, text: str) -> bool:
+        return regex.search(r"[\p{L}\p{N}]", text) is not None and bool(self._labels(text[:MAX_SPOKEN_CHARS]))
+
+    def _labels(self, text: str) -> list[str]:
+        text = _HELD_SOUND.sub(r"\1、", _LONG_DASH.sub("", text))
+        return self._library.extract_fullcontext(text)[1:-1]  # the silences at the ends cost as much as speech
+
     def speak(self, text: str, speed: float = 1.0, semitones: float = 0.0) -> Audio:
         _check_length(text)
-        labels = self._library.extract_fullcontext(text)[1:-1]  # the silences at the ends cost as much as speech
-        if not labels:
+        if not (labels := self._labels(text)):
             raise AsrfixError("the voice found nothing to say")
         if not hasattr(self._per_thread, "engine"):
             self._per_thread.engine = self._library.HTSEngine(self._voice_file)

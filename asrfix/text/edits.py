@@ -2,10 +2,10 @@
 
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, field, replace
-from itertools import accumulate
+from itertools import accumulate, pairwise
 from typing import Literal
 
-from asrfix.text.splices import Splice, spliced
+from asrfix.text.splices import Splice, shares, spliced
 
 Action = Literal["apply", "suggest", "keep", "flag"]
 
@@ -60,7 +60,13 @@ class Result:
         return [edit for edit in self.edits if edit.action == "suggest"]
 
 
-def within(text: str, starts: Iterable[int], results: Sequence[Result]) -> Result:
+def divided(edit: Edit, cuts: Sequence[int]) -> list[Splice]:
+    """The edit cut at places in the original, each piece with its share of the term."""
+    terms = shares(edit.heard, edit.term, [cut - edit.start for cut in cuts])
+    return [Splice(*span, term) for span, term in zip(pairwise([edit.start, *cuts, edit.end]), terms, strict=True)]
+
+
+def _within(text: str, starts: Iterable[int], results: Sequence[Result]) -> Result:
     """The results for parts of a text, which start at those places, as one for the whole."""
     edits = [
         replace(edit, start=edit.start + start, end=edit.end + start)
@@ -72,4 +78,4 @@ def within(text: str, starts: Iterable[int], results: Sequence[Result]) -> Resul
 
 def joined(results: Sequence[Result]) -> Result:
     starts = list(accumulate((len(result.original) for result in results), initial=0))
-    return within("".join(result.original for result in results), starts[:-1], results)
+    return _within("".join(result.original for result in results), starts[:-1], results)

@@ -1,6 +1,5 @@
 """A stream of text, read in blocks of whole lines as they arrive."""
 
-import contextlib
 import io
 import os
 import queue
@@ -9,7 +8,8 @@ from collections.abc import Iterable, Iterator
 from typing import BinaryIO
 
 from asrfix.errors import AsrfixError
-from asrfix.io.files import BOMS, MAX_LINE_CHARS, NOT_TEXT, TextFile, decode
+from asrfix.io.files import BOMS, MAX_LINE_CHARS, TextFile, decode, decode_as
+from asrfix.text.splices import count_line_ends
 
 _BLOCK_BYTES = 16_384
 _LONGEST_LINE_BYTES = 40 * MAX_LINE_CHARS  # a JSONL record may carry its words and times
@@ -53,23 +53,18 @@ def live_chunks_of(stream: BinaryIO) -> Iterator[bytes | None]:
 
 def blocks_of(chunks: Iterable[bytes | None], name: str) -> Iterator[TextFile | None]:
     """The first block that is not ASCII settles the encoding. A None among the chunks is passed on."""
-    encoding = ""
+    encoding, line = "", 1
     for data in _whole_lines(chunks):
         if data is None:
             yield None
-        elif not encoding:
-            block = decode(data, name)
-            encoding = "" if data.isascii() else block.encoding
-            yield block
+            continue
+        if encoding:
+            block = TextFile(name, data, decode_as(data, encoding, name, line), encoding)
         else:
-            yield TextFile(name, data, _continued(data, encoding), encoding)
-
-
-def _continued(data: bytes, encoding: str) -> str:
-    with contextlib.suppress(UnicodeDecodeError):
-        if not NOT_TEXT.search(text := data.decode(encoding)):
-            return text
-    raise AsrfixError(f"it is not text in one encoding: it starts as {encoding}. If it is text, save it as UTF-8.")
+            block = decode(data, name, line)
+            encoding = "" if data.isascii() else block.encoding
+        line += count_line_ends(block.text)
+        yield block
 
 
 def _whole_lines(chunks: Iterable[bytes | None]) -> Iterator[bytes | None]:

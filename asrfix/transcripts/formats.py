@@ -9,14 +9,13 @@ import regex
 from asrfix.errors import AsrfixError, in_file
 from asrfix.io.files import decode, explained, read_whole
 from asrfix.io.workbook_limits import FILE_LIMITS, Limits
-from asrfix.transcripts import jsonformats, lines, tables
+from asrfix.transcripts import jsonformats, lines, subtitles, tables
 from asrfix.transcripts.blocks import blocks_of, chunks_of, live_chunks_of
+from asrfix.transcripts.names import FORMATS, WITHOUT_COLUMNS
 from asrfix.transcripts.parts import Part, Selection
 
 STREAMED = ("txt", "jsonl")
-EXTENSIONS = {f".{name}": name for name in ("txt", "srt", "vtt", "tsv", "json", "jsonl", "csv", "xlsx")} | {
-    ".ndjson": "jsonl"
-}
+EXTENSIONS = {f".{name}": name for name in FORMATS} | {".ndjson": "jsonl", ".ssa": "ass"}
 
 
 def format_of(path: Path) -> str:
@@ -46,9 +45,11 @@ def read_parts(
     stream: BinaryIO, name: str, form: str, selection: Selection, *, live: bool = False, limits: Limits = FILE_LIMITS
 ) -> Iterator[Part | None]:
     """The transcript in parts. From a `live` stream, None marks each pause. The `limits` are a workbook's."""
-    if (selection.group_by or selection.vocabulary) and form in ("txt", "srt", "vtt"):
+    if (selection.group_by or selection.vocabulary) and form in WITHOUT_COLUMNS:
         option = "--group-by" if selection.group_by else "--vocabulary-column"
         raise AsrfixError(f"{option} needs columns, which {form} does not have.")
+    if selection.copies and form not in ("json", "jsonl"):
+        raise AsrfixError(f"--copy names a field of JSON, and this is {form}.")
     if form in STREAMED:
         blocks = blocks_of(live_chunks_of(stream) if live else chunks_of(stream), name)
         yield from (lines.read_plain(blocks) if form == "txt" else jsonformats.read_json_lines(blocks, selection))
@@ -63,8 +64,10 @@ def read_parts(
     else:
         file = decode(data, name)
         if form in ("srt", "vtt"):
-            yield lines.read_srt(file) if form == "srt" else lines.read_vtt(file)
-        elif selection == Selection() and regex.match(r"start\t+end\t+text[\r\n]", file.text):
+            yield subtitles.read_cues(file, is_vtt=form == "vtt")
+        elif form == "ass":
+            yield subtitles.read_ass(file)
+        elif selection in (Selection(), Selection("text")) and regex.match(r"start\t+end\t+text[\r\n]", file.text):
             yield lines.read_whisper_tsv(file)
         else:
             yield tables.read_csv(file, selection)

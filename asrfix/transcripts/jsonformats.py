@@ -1,34 +1,119 @@
-"""JSON from openai-whisper, faster-whisper, WhisperX and whisper.cpp, and JSONL with a text field."""
+"""JSON and JSONL: records, each a recogniser's result or a row of a table."""
 
 import json
 from collections.abc import Hashable, Iterable, Iterator, Sequence
-from dataclasses import dataclass
 from itertools import islice
+from typing import Any, NamedTuple
 
 from asrfix.errors import AsrfixError
 from asrfix.io.files import TextFile, decode
 from asrfix.io.wordlists import words_in_field
 from asrfix.text.edits import Result
+from asrfix.text.kana import is_sentence
 from asrfix.text.splices import Splice, line_spans
-from asrfix.transcripts.jsontree import Node, parse
-from asrfix.transcripts.jsonwords import moved_onto, splices_for_words
-from asrfix.transcripts.parts import Part, Selection, Utterance, safe_names, speaker_prefix, text_part
+from asrfix.transcripts.jsonedits import RecordEdits
+from asrfix.transcripts.jsonrecords import Reading, Record, only_speech_field, shown
+from asrfix.transcripts.jsontree import Field, Node, parse, value_at, written
+from asrfix.transcripts.parts import Part, Rendered, Selection, Utterance, rendered
+from asrfix.transcripts.speakers import speaker_prefix
 
 
-@dataclass(frozen=True)
-class _Segment:
-    holder: Node
-    text: Node
-    utterance: Utterance
+class _Placed(NamedTuple):
+    record: Record
+    place: str
+    source: str  # what it was parsed from
+    offset: int = 0  # of that, in the file's text
 
 
-@dataclass(frozen=True)
-class _Record:
-    """Segments, and the object around them that may repeat their text."""
+class _Reader:
+    """What one record settles holds for the file's later ones."""
 
-    segments: list[_Segment]
-    whole: Node | None = None
-    whole_text: Node | None = None
+    def __init__(self, selection: Selection, *, is_array: bool = False) -> None:
+        self._selection, self._is_array, self._column = selection, is_array, selection.column
+        self._has_speech = self._has_records = False
+        self._unseen = dict.fromkeys(selection.copies, "--copy")
+        if selection.vocabulary:
+            self._unseen[selection.vocabulary] = "--vocabulary-column"
+
+    def part(self, file: TextFile, records: Sequence[_Placed]) -> Part:
+        readings, notices = [placed.record.read(self._column) for placed in records], []
+        if not (self._column or self._has_speech or any(readings)) and (
+            name := only_speech_field(r.record for r in records)
+        ):
+            self._column, readings = name, [placed.record.read(name) for placed in records]
+            notices.append(f"The speech was taken from “{shown(Field(tuple(name.split('.'))))}”.")
+        self._has_speech |= any(readings)
+        spoken = [self._utterances(*each) for each in zip(records, readings, strict=True)]
+
+        def render(results: Sequence[Result]) -> Rendered:
+            remaining, splices, found = iter(results), [], list(notices)
+            for placed, reading, utterances in zip(records, readings, spoken, strict=True):
+                changes = list(map(_changes, utterances, islice(remaining, len(utterances))))
+                if reading and any(changes):
+                    edits = RecordEdits(placed.source, placed.record, reading, changes, self._selection.copies)
+                    splices += [_in_file(splice, file, placed.offset) for splice in edits.splices]
+                    found += edits.notices
+            return rendered(file, splices, list(dict.fromkeys(found)))
+
+        # JSON can escape any character, so its encoding bars none.
+        return Part([utterance for own in spoken for utterance in own], render, encoding=file.encoding)
+
+    def finish(self) -> None:
+        """Any record may leave such a field out. If all do, its name is misspelt."""
+        for name, option in self._unseen.items() if self._has_records else ():
+            raise AsrfixError(f"no record has “{name}” for {option}.")
+
+    def _utterances(self, placed: _Placed, reading: Reading | None) -> list[Utterance]:
+        record, place, root = placed.record, placed.place, placed.record.root
+        self._has_records = True
+        self._unseen = {
+            path: option for path, option in self._unseen.items() if option != "--copy" or not record.at(path)
+        }
+        words, group = self._vocabulary(root, place), self._group(root, place)
+        if not reading:
+            if record.is_silent(self._column):
+                return []
+            raise _no_speech(place or "it", self._column or "text", record)
+        _refuse_gaps(placed, reading)
+        utterances = []
+        for string in reading.speech:
+            holder = string.parent if string.parent and isinstance(string.key, str) else string
+            inner = written(holder.path(root))
+            time, unit_s, speaker = _time_and_speaker(string, root, reading)
+            own = (
+                ("record", place) if inner else 0 if self._is_array and time else None
+            )  # a list with times is one call
+            named, skip = speaker_prefix(string.value)
+            utterances.append(
+                Utterance(
+                    string.value[skip:],
+                    f"{place} {inner}".strip() or str(string.key),
+                    group or own,
+                    time,
+                    speaker or named,
+                    reading.shape.is_cut_by_clock and bool(inner or time),
+                    range(skip, len(string.value) + 1),
+                    words + (self._vocabulary(holder, place) if inner else ()),
+                    unit_s,
+                )
+            )
+        return utterances
+
+    def _group(self, root: Node, place: str) -> Hashable:
+        if not (name := self._selection.group_by) or not place:
+            return None
+        value = _member(root, name)
+        if value is None and not (isinstance(root.value, dict) and name in root.value):
+            raise AsrfixError(f"{place} has no “{name}” for --group-by.")
+        return None if value in (None, "") else ("group", str(value))
+
+    def _vocabulary(self, holder: Node, place: str) -> tuple[str, ...]:
+        if not (name := self._selection.vocabulary):
+            return ()
+        value = _member(holder, name)
+        if value is not None or (isinstance(holder.value, dict) and name in holder.value):
+            self._unseen.pop(name, None)
+        return words_in_field(value, place or name)
 
 
 def read_json(data: bytes, name: str, selection: Selection) -> Part:
@@ -37,22 +122,19 @@ def read_json(data: bytes, name: str, selection: Selection) -> Part:
         file = TextFile(name, data, data.decode("utf-8", "surrogateescape"), "utf_8")
     else:
         file = decode(data, name)
-    root = parse(file.text, 0, len(file.text))
-    roots = root.children if root.kind == "array" else [root]
-    if roots and not any(_has_vocabulary(each, selection) for each in roots):
-        raise _no_vocabulary(selection)
-    if root.kind != "array":
-        return _part(file, [_record(root, "", 0, selection)])
-    records = []
-    for i, item in enumerate(root.children):
-        # A list with times is one recording's segments. Any other is a table.
-        is_timed = item.get("start") and not selection.group_by
-        records.append(_record(item, f"[{i}]", 0 if is_timed else _group(item, f"[{i}]", selection), selection))
-    return _part(file, records)
+    root = parse(file.text)
+    if is_array := isinstance(root.value, list):
+        records = [_Placed(Record(Node(item, root, at)), f"[{at}]", file.text) for at, item in enumerate(root.value)]
+    else:
+        records = [_Placed(Record(root), "", file.text)]
+    reader = _Reader(selection, is_array=is_array)
+    part = reader.part(file, records)
+    reader.finish()
+    return part
 
 
 def read_json_lines(blocks: Iterable[TextFile | None], selection: Selection) -> Iterator[Part | None]:
-    number, has_vocabulary = 0, set()
+    number, reader = 0, _Reader(selection)
     for file in blocks:
         if file is None:
             yield None
@@ -60,121 +142,66 @@ def read_json_lines(blocks: Iterable[TextFile | None], selection: Selection) -> 
         records = []
         for start, end in line_spans(file.text):
             number += 1
-            if file.text.startswith("[", start):
+            if (line := file.text[start:end]).startswith("["):
                 raise AsrfixError(f"line {number}: expected one JSON object a line. For an array, use --format json.")
-            if file.text[start:end].strip():
-                root, place = parse(file.text, start, end, number), f"line {number}"
-                has_vocabulary.add(_has_vocabulary(root, selection))
-                records.append(_record(root, place, _group(root, place, selection), selection))
-        yield _part(file, records)
-    if has_vocabulary == {False}:
-        raise _no_vocabulary(selection)
+            if line.strip():
+                records.append(_Placed(Record(parse(line, number)), f"line {number}", line, start))
+        yield reader.part(file, records)
+    reader.finish()
 
 
-def _group(record: Node, place: str, selection: Selection) -> Hashable:
-    if not selection.group_by:
-        return None
-    if not (member := record.get(selection.group_by)):
-        raise AsrfixError(f"{place} has no “{selection.group_by}” for --group-by.")
-    return None if member.value in (None, "") else ("group", str(member.value))
-
-
-def _record(root: Node, place: str, context: Hashable, selection: Selection) -> _Record:
-    key = next((key for key in ("segments", "transcription") if root.get(key, "array")), "")
-    items, column = root.items(key), selection.column
-    words = _vocabulary(root, place, selection)
-    if not key or (root.get(column) and not any(item.get(column) for item in items)):
-        return _Record(_segment(root, place or column, context, column, words, is_cue=bool(root.get("start"))))
-    own, segments = ("record", place) if context is None else context, []
-    for i, item in enumerate(items):
-        segments += _segment(
-            item, f"{place} {key}[{i}]".strip(), own, column, words + _vocabulary(item, place, selection), is_cue=True
-        )
-    return _Record(segments, root, root.get(column, "string"))
-
-
-def _vocabulary(holder: Node, place: str, selection: Selection) -> tuple[str, ...]:
-    if not (selection.vocabulary and (field := holder.get(selection.vocabulary))):
-        return ()
-    return words_in_field(json.loads(field.source[field.start : field.end]), place or selection.vocabulary)
-
-
-def _has_vocabulary(root: Node, selection: Selection) -> bool:
-    """True too where none was asked for."""
-    holders = [root, *root.items("segments")]
-    return not selection.vocabulary or any(holder.get(selection.vocabulary) for holder in holders)
-
-
-def _no_vocabulary(selection: Selection) -> AsrfixError:
-    """Any record may leave the field out. If all do, its name is misspelt."""
-    return AsrfixError(f"no record has “{selection.vocabulary}” for --vocabulary-column.")
-
-
-def _segment(
-    holder: Node, place: str, context: Hashable, column: str, vocabulary: Sequence[str], *, is_cue: bool = False
-) -> list[_Segment]:
-    text = holder.get(column)
-    if not text or text.kind in ("object", "array"):
-        names = safe_names([key.value for key in holder.children[::2] if holder.kind == "object"])
-        raise AsrfixError(f"{place} has no “{column}” field with text. Its fields: {names}. Choose one with --column.")
-    if text.kind != "string":
-        return []
-    clock = holder.get("timestamps", "object") or holder
-    times = [node.value for key in ("start", "from", "end", "to") if (node := clock.get(key))]
-    speaker, value = holder.get("speaker"), text.value
-    named, skip = speaker_prefix(value)
-    utterance = Utterance(
-        value[skip:],
-        place,
-        context,
-        " --> ".join(map(str, times)),
-        str(speaker.value) if speaker and speaker.value is not None else named,
-        is_cue,
-        range(skip, len(value) + 1),
-        vocabulary,
+def _member(holder: Node, path: str) -> Any:
+    return (
+        holder.value[path] if isinstance(holder.value, dict) and path in holder.value else value_at(holder.value, path)
     )
-    return [_Segment(holder, text, utterance)]
 
 
-def _part(file: TextFile, records: Sequence[_Record]) -> Part:
-    def splices(results: Sequence[Result]) -> Iterator[Splice]:
-        remaining = iter(results)
-        for record in records:
-            own = list(islice(remaining, len(record.segments)))
-            if any(result.applied for result in own):
-                yield from _record_splices(record, own)
+def _no_speech(place: str, column: str, record: Record) -> AsrfixError:
+    names = record.field_names()
+    return AsrfixError(f"{place} has no “{column}” field with text. Its fields: {names}. Choose one with --column.")
 
-    # JSON can escape any character, so its encoding bars none.
-    part = text_part(
-        file, [s.utterance for record in records for s in record.segments], lambda r: _escaped(splices(r), file)
+
+def _refuse_gaps(placed: _Placed, reading: Reading) -> None:
+    """A segment that keeps its speech under another key would be passed over in silence."""
+    key, holder = reading.speech[0].key, reading.speech[0].parent
+    if holder and holder is not placed.record.root and (array := holder.parent) and isinstance(array.value, list):
+        for at, item in enumerate(array.value if isinstance(key, str) else ()):
+            if (
+                isinstance(item, dict)
+                and key not in item
+                and any(isinstance(v, str) and is_sentence(v) for v in item.values())
+            ):
+                gap = Node(item, array, at)
+                raise _no_speech(
+                    f"{placed.place} {written(gap.path(placed.record.root))}".strip(), str(key), Record(gap)
+                )
+
+
+def _time_and_speaker(string: Node, root: Node, reading: Reading) -> tuple[str, float, str]:
+    holders, shape = [node.value for node in string.lineage(root) if isinstance(node.value, dict)], reading.shape
+
+    def near(paths: str) -> Any:
+        values = (value_at(holder, path) for holder in holders for path in paths.split())
+        return next((value for value in values if isinstance(value, str | int | float)), None)
+
+    start, duration, speaker = near(shape.start), near(shape.duration), near(shape.speaker)
+    is_sum = all(isinstance(each, int | float) and abs(each) < 1e18 for each in (start, duration))
+    times = [] if start is None else [start, start + duration if is_sum else near(shape.end)]
+    unit_s = 1 if shape.time_unit_s == 0.001 and isinstance(start, float) else shape.time_unit_s  # ms come whole
+    return (
+        " --> ".join(str(time) for time in times if time is not None),
+        unit_s,
+        "" if speaker is None else str(speaker),
     )
-    return Part(part.utterances, part.render, encoding=part.encoding)
 
 
-def _escaped(splices: Iterable[Splice], file: TextFile) -> Iterator[Splice]:
-    for splice in splices:
-        unfit = {c for c in splice.text if not file.can_hold(c) and not "\udc80" <= c <= "\udcff"}
-        yield splice._replace(text=splice.text.translate({ord(c): json.dumps(c)[1:-1] for c in unfit}))
+def _changes(utterance: Utterance, result: Result) -> list[Splice]:
+    skip = utterance.columns[0]
+    return [Splice(edit.start + skip, edit.end + skip, edit.term) for edit in result.applied]
 
 
-def _record_splices(record: _Record, results: Sequence[Result]) -> Iterator[Splice]:
-    texts, everything, length = [], [], 0
-    ascii_only = all(s.text.source[s.text.start : s.text.end].isascii() for s in record.segments)
-    for segment, result in zip(record.segments, results, strict=True):
-        skip, text = segment.utterance.columns[0], segment.text.value
-        changes = [Splice(edit.start + skip, edit.end + skip, edit.term) for edit in result.applied]
-        yield from _string_splices(segment.text, changes, ascii_only)
-        yield from splices_for_words(segment.holder, text, changes, ascii_only=ascii_only)
-        everything += [Splice(start + length, end + length, term) for start, end, term in changes]
-        texts.append(text)
-        length += len(text)
-    if record.whole:
-        yield from splices_for_words(record.whole, "".join(texts), everything, ascii_only=ascii_only)
-        if whole := record.whole_text:
-            yield from _string_splices(whole, moved_onto(whole.value, "".join(texts), everything), ascii_only)
-
-
-def _string_splices(string: Node, changes: Sequence[Splice], ascii_only: bool) -> Iterator[Splice]:
-    located = string.located()
-    for start, end, term in changes:
-        yield Splice(located.starts[start], located.ends[end - 1], json.dumps(term, ensure_ascii=ascii_only)[1:-1])
+def _in_file(splice: Splice, file: TextFile, offset: int) -> Splice:
+    unfit = {c for c in splice.text if not file.can_hold(c)}
+    return Splice(
+        splice.start + offset, splice.end + offset, splice.text.translate({ord(c): json.dumps(c)[1:-1] for c in unfit})
+    )

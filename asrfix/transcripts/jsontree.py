@@ -1,55 +1,130 @@
-"""JSON values that know where they lie in their source, so that all the rest of it can stay as written."""
+"""JSON values that can say where they lie in their source, so that all the rest of it can stay as written."""
 
+import functools
 import json
-from dataclasses import dataclass
-from typing import Any
+from collections import defaultdict
+from collections.abc import Iterator
+from typing import Any, NamedTuple
 
 import regex
 
 from asrfix.errors import AsrfixError
 from asrfix.transcripts.parts import Located
 
-_TOKEN = regex.compile(r'"[^"\\]*+(?:\\.[^"\\]*+)*+"|[\[\]{}]|[^\s,:"\[\]{}]+')
+_DECODER = json.JSONDecoder(strict=False)
+_CONTENT = regex.compile(r"[^\s,:]")
 _ESCAPE = regex.compile(r"\\u[dD][89abAB]\w\w\\u[dD][c-fC-F]\w\w|\\u\w{4}|\\.")
+_RANKED = ("alternatives", "nbest")  # lists of rival hypotheses, and not of stretches of speech
+_MOST_DEPTH = 100
+
+Key = str | int
 
 
-@dataclass(slots=True)
 class Node:
-    source: str
-    start: int
-    end: int
-    children: list["Node"]  # of an object, its keys and values by turns
+    """A value. Its place in the source is worked out only if it is asked for, which is when it is edited."""
 
-    @property
-    def kind(self) -> str:
-        return {"{": "object", "[": "array", '"': "string"}.get(self.source[self.start], "other")
+    __slots__ = ("_spans", "key", "parent", "value")
 
-    @property
-    def value(self) -> Any:
-        return json.loads(self.source[self.start : self.end], strict=False)
+    def __init__(self, value: Any, parent: "Node | None" = None, key: Key = "") -> None:
+        self.value, self.parent, self.key = value, parent, key
+        self._spans: dict[Key, tuple[int, int]] | None = None
 
-    def get(self, key: str, kind: str = "") -> "Node | None":
-        """An object's member, if it is there and of that kind."""
-        members = self.children if self.kind == "object" else []
-        for at in range(len(members) - 2, -1, -2):
-            if members[at].value == key:
-                return members[at + 1] if kind in ("", members[at + 1].kind) else None
-        return None
+    def span(self, source: str) -> tuple[int, int]:
+        return self.parent.spans(source)[self.key] if self.parent else (_content_at(source, 0), len(source.rstrip()))
 
-    def items(self, key: str) -> list["Node"]:
-        array = self.get(key, "array")
-        return array.children if array else []
+    def spans(self, source: str) -> dict[Key, tuple[int, int]]:
+        """Of its members."""
+        if self._spans is None:
+            self._spans, (start, end) = {}, self.span(source)
+            at = start + 1
+            while (at := _content_at(source, at)) < end - 1:
+                key: Key = len(self._spans)
+                if isinstance(self.value, dict):
+                    key, at = _DECODER.raw_decode(source, at)
+                first = _content_at(source, at)
+                at = _DECODER.raw_decode(source, first)[1]
+                self._spans[key] = first, at
+        return self._spans
 
-    def located(self) -> Located:
+    def located(self, source: str) -> Located:
         """A string's characters."""
-        return Located.read(
-            self.source, self.start + 1, self.end - 1, _ESCAPE, lambda escape: json.loads(f'"{escape}"')
-        )
+        start, end = self.span(source)
+        return Located.read(source, start + 1, end - 1, _ESCAPE, lambda escape: json.loads(f'"{escape}"'))
+
+    def lineage(self, root: "Node") -> Iterator["Node"]:
+        """This value and those around it, out to the root."""
+        node: Node | None = self
+        while node:
+            yield node
+            node = None if node is root else node.parent
+
+    def path(self, root: "Node") -> list[Key]:
+        return [node.key for node in self.lineage(root) if node is not root][::-1]
 
 
-def parse(source: str, start: int, end: int, first_line: int = 1) -> Node:
+class Field(NamedTuple):
+    """The strings that the same keys lead to, at whatever place in the arrays between."""
+
+    keys: tuple[str, ...]
+    rank: int = 0  # among rival hypotheses
+
+    @property
+    def name(self) -> str:
+        return ".".join(self.keys)
+
+
+def fields_of(root: Node) -> dict[Field, list[Node]]:
+    """Every string, in the order of the source."""
+    found: dict[tuple[tuple[str, ...], int], list[Node]] = defaultdict(list)
+
+    def walk(node: Node, keys: tuple[str, ...], rank: int, depth: int) -> None:
+        if depth > _MOST_DEPTH:
+            raise AsrfixError("this JSON nests too deeply.")
+        is_object = isinstance(node.value, dict)
+        is_ranked = not is_object and bool(keys) and plain_key(keys[-1]) in _RANKED
+        for key, value in node.value.items() if is_object else enumerate(node.value):
+            if isinstance(value, str | dict | list):
+                own = (*keys, str(key)) if is_object else keys, rank + key if is_ranked else rank
+                if isinstance(value, str):
+                    found[own].append(Node(value, node, key))
+                else:
+                    walk(Node(value, node, key), *own, depth + 1)
+
+    if isinstance(root.value, dict | list):
+        walk(root, (), 0, 0)
+    return {Field(*key): nodes for key, nodes in found.items()}
+
+
+def plain_key(key: str) -> str:
+    """The SDKs write startTime, start_time and StartTime for one field."""
+    return key.replace("_", "").lower()
+
+
+@functools.lru_cache(1024)
+def steps_of(path: str) -> tuple[Key, ...]:
+    """results[0].text, results.0.text, results[].text and $.results[*].text are all paths."""
+    return tuple(
+        int(step) if regex.fullmatch("-?[0-9]{1,9}", step) else step for step in regex.findall(r"[^.\[\]*$/]+", path)
+    )
+
+
+def value_at(value: Any, path: str) -> Any:
+    for step in steps_of(path):
+        if isinstance(step, int):
+            value = value[step] if isinstance(value, list) and -len(value) <= step < len(value) else None
+        else:
+            members = value.items() if isinstance(value, dict) else ()
+            value = next((member for key, member in members if plain_key(key) == plain_key(step)), None)
+    return value
+
+
+def written(path: list[Key]) -> str:
+    return "".join(f"[{key}]" if isinstance(key, int) else f".{key}" for key in path).removeprefix(".")
+
+
+def parse(source: str, first_line: int = 1) -> Node:
     try:
-        json.loads(source[start:end], strict=False)
+        return Node(_DECODER.decode(source))
     except json.JSONDecodeError as error:
         is_cut = error.msg.startswith("Unterminated") or error.pos >= len(error.doc.rstrip())
         cause = "it is truncated" if is_cut else error.msg.lower()
@@ -58,12 +133,7 @@ def parse(source: str, start: int, end: int, first_line: int = 1) -> Node:
         raise AsrfixError(f"line {first_line + error.lineno - 1}: not valid JSON: {cause}.") from error
     except (RecursionError, ValueError) as error:
         raise AsrfixError(f"line {first_line}: this JSON nests too deeply, or holds an endless number.") from error
-    open_nodes = [Node(source, start, end, [])]
-    for token in _TOKEN.finditer(source, start, end):
-        if token[0] in ("]", "}"):
-            open_nodes.pop().end = token.end()
-        else:
-            open_nodes[-1].children.append(node := Node(source, token.start(), token.end(), []))
-            if token[0] in ("[", "{"):
-                open_nodes.append(node)
-    return open_nodes[0].children[0]
+
+
+def _content_at(source: str, at: int) -> int:
+    return match.start() if (match := _CONTENT.search(source, at)) else len(source)

@@ -1,36 +1,28 @@
 """What every format is read into."""
 
-from collections.abc import Callable, Collection, Hashable, Iterator, Sequence
+from collections.abc import Callable, Collection, Hashable, Iterable, Iterator, Sequence
 from dataclasses import dataclass
 from typing import NamedTuple
 
 import regex
-from rapidfuzz.distance import Levenshtein
 
 from asrfix.errors import AsrfixError
 from asrfix.io.files import MAX_LINE_CHARS, TextFile
-from asrfix.text.edits import Edit, Result
+from asrfix.text.edits import Edit, Result, divided
 from asrfix.text.splices import Splice
 
-# 名前: or [名前] or 【名前】, but not the colon of a time or a URL.
-_SPEAKER = regex.compile(
-    r"\s*+(?:-\s*+)?(?:(?<name>[^:：。？?\[【\n\t]{1,40}?) ?(?:[(（\[][\d:]+[)）\]])? ?"
-    r"(?:(?<!\d)[:：]|[:：](?!\d)|\t(?=\s*\S))(?!//)"
-    r"|[\[【(（](?<name>[^\]】)）\n]{1,20})[\]】)）]\s*[:：]?)\s*"
-)
-_COLUMN_NAME = regex.compile(
-    "[a-z][A-Za-z_]{0,19}|ID|Text|(?:本文|発[話言]|テキスト|内容|話?者|時[刻間]|日時|通話|番号|結果|認識)+"
-)
-_CLAUSE = regex.compile(r"[、]|\p{Han}[はがをに]\p{Han}|です|ま[すしせ]|について|ので")
+_CLOCK = regex.compile(r"(-?)(?:(?:(\d{1,3}):)?(\d{1,3}):)?(\d{1,15}(?:[.,]\d+)?)s?")
+_BETWEEN_TIMES = regex.compile(r"-+>|(?<=[\ds]\s*)[-~〜]")
 
 
 @dataclass(frozen=True)
 class Selection:
     """Which columns of a table matter."""
 
-    column: str = "text"
+    column: str = ""  # none is `text`, a recogniser's own field, or the only one that holds speech
     group_by: str | None = None
     vocabulary: str | None = None
+    copies: tuple[str, ...] = ()  # paths of JSON fields that repeat the speech
 
 
 @dataclass(frozen=True)
@@ -43,12 +35,26 @@ class Utterance:
     is_cue: bool = False  # its ends were set by the clock, and may cut a word
     columns: Sequence[int] = ()  # where each character starts in its line or field, if not at its own index
     vocabulary: Collection[str] = ()  # of its row or its call
+    time_unit_s: float = 1
+    copy_of: int | None = None  # the place in its part of an utterance that starts with the same words
 
     def __post_init__(self) -> None:
         if len(self.text) > MAX_LINE_CHARS:
             raise AsrfixError(
                 f"{self.place} has {len(self.text):,} characters, over the limit of {MAX_LINE_CHARS:,}. Split it."
             )
+
+    @property
+    def seconds(self) -> tuple[float | None, float | None]:
+        """Its start and its end, as far as its time gives them."""
+        start, end, *_ = (*map(self._in_seconds, _BETWEEN_TIMES.split(self.time)), None)
+        return start, None if start is None else end
+
+    def _in_seconds(self, time: str) -> float | None:
+        if not (clock := _CLOCK.fullmatch(time.strip())):
+            return None
+        hours, minutes, rest = int(clock[2] or 0), int(clock[3] or 0), float(clock[4].replace(",", "."))
+        return 0 if clock[1] else round(3600 * hours + 60 * minutes + self.time_unit_s * rest, 6)
 
 
 class Patch(NamedTuple):
@@ -63,6 +69,7 @@ class Rendered(NamedTuple):
     data: bytes
     original: bytes  # what it would be with no edit
     patches: Sequence[Patch] = ()
+    notices: Sequence[str] = ()  # what was passed over, or may be stale. They quote no speech.
 
 
 class Corrected(NamedTuple):
@@ -81,7 +88,7 @@ class Part:
     render: Callable[[Sequence[Result]], Rendered]  # takes one result for each utterance
     can_hold: Callable[[str], bool] = lambda term: True
     encoding: str | None = None  # None if it is not text
-    document: int = 0  # where parts of several are corrected together
+    document: Hashable = 0  # where parts of several are corrected together
     is_context: bool = False  # it was corrected before, and only comes ahead of the next part
 
 
@@ -118,57 +125,28 @@ class Located:
                 yield Splice(self.starts[start], self.ends[end - 1], escape(part))
 
 
-def divided(edit: Edit, cuts: Sequence[int]) -> list[Splice]:
-    """The edit cut at places in the original, each piece with its share of the term."""
-    steps = Levenshtein.opcodes(edit.heard, edit.term)
-
-    def in_term(at: int) -> int:
-        step = next(step for step in steps if step.src_start <= at < step.src_end)
-        return min(step.dest_end, step.dest_start + at - step.src_start)
-
-    places = [edit.start, *cuts, edit.end]
-    shares = [0, *(in_term(cut - edit.start) for cut in cuts), len(edit.term)]
-    return [Splice(places[i], places[i + 1], edit.term[shares[i] : shares[i + 1]]) for i in range(len(cuts) + 1)]
+def rendered(file: TextFile, splices: Iterable[Splice], notices: Sequence[str] = ()) -> Rendered:
+    changes, patches, growth = sorted(splices), [], 0
+    for (start, end), change in zip(file.byte_spans(changes), changes, strict=True):
+        patches.append(Patch(start + growth, file.encode(change.text), file.data[start:end]))
+        growth += len(patches[-1].new) - (end - start)
+    return Rendered(file.spliced(changes), file.data, patches, notices)
 
 
-def safe_names(names: Sequence[str]) -> str:
-    """Column names for a message. A file with no header has patients' words there, so only plain names are shown."""
-    return ", ".join(name if _COLUMN_NAME.fullmatch(name) else "…" for name in names) or "none"
-
-
-def speaker_prefix(text: str) -> tuple[str, int]:
-    """The speaker named at the start of the text, and where the speech starts."""
-    match = _SPEAKER.match(text)
-    # A long clause before a colon is speech.
-    if not match or (len(match["name"]) > 6 and _CLAUSE.search(match["name"])):
-        return "", 0
-    return match["name"], match.end()
-
-
-def text_part(
+def located_part(
     file: TextFile,
-    utterances: Sequence[Utterance],
-    splices: Callable[[Sequence[Result]], Iterator[Splice]],
+    speech: Sequence[tuple[Utterance, Located]],
+    escape: Callable[[str], str] = str,
     forbidden: str = "",
+    notices: Sequence[str] = (),
 ) -> Part:
     """A part that is rendered by splicing its source. No term with a `forbidden` character can be written."""
 
     def render(results: Sequence[Result]) -> Rendered:
-        changes = sorted(splices(results))
-        patches, growth = [], 0
-        for (start, end), change in zip(file.byte_spans(changes), changes, strict=True):
-            patches.append(Patch(start + growth, file.encode(change.text), file.data[start:end]))
-            growth += len(patches[-1].new) - (end - start)
-        return Rendered(file.spliced(changes), file.data, patches)
+        pairs = zip(speech, results, strict=True)
+        return rendered(file, (s for (_, located), r in pairs for s in located.splices(r.applied, escape)), notices)
 
-    return Part(utterances, render, lambda term: file.can_hold(term) and not set(term) & set(forbidden), file.encoding)
+    def can_hold(term: str) -> bool:
+        return file.can_hold(term) and set(term).isdisjoint(forbidden)
 
-
-def located_part(
-    file: TextFile, speech: Sequence[tuple[Utterance, Located]], escape: Callable[[str], str] = str, forbidden: str = ""
-) -> Part:
-    def splices(results: Sequence[Result]) -> Iterator[Splice]:
-        for (_, located), result in zip(speech, results, strict=True):
-            yield from located.splices(result.applied, escape)
-
-    return text_part(file, [utterance for utterance, _ in speech], splices, forbidden)
+    return Part([utterance for utterance, _ in speech], render, can_hold, file.encoding)

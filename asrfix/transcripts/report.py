@@ -14,8 +14,8 @@ from typing import Any
 import regex
 
 from asrfix.errors import AsrfixError
+from asrfix.io.delimited import delimited_lines, delimiter_of
 from asrfix.io.files import read_text
-from asrfix.io.tables import delimiter_of
 from asrfix.text.splices import lines_of
 from asrfix.transcripts.parts import Corrected
 
@@ -47,7 +47,7 @@ class Account:
         return digest_of(self._workbook, "xlsx") if self._workbook else self._digest.hexdigest()
 
     def records(self, part: Corrected) -> list[Record]:
-        records, (data, original, patches), offset = [], part.rendered, self._offset
+        records, (data, original, patches, _), offset = [], part.rendered, self._offset
         self._digest.update(original)
         self._offset += len(data)
         if self._workbook is not None:
@@ -117,12 +117,11 @@ def read_report(path: Path) -> list[Record]:
     try:
         if file.text.lstrip().startswith("{"):
             return [_record(json.loads(line)) for line in lines_of(file.text) if line.strip()]
-        csv.field_size_limit(max(csv.field_size_limit(), len(file.text)))
-        rows = csv.DictReader(io.StringIO(file.text, newline=""), delimiter=delimiter_of(file.text[:200]))
-        if set(_FORMAT_1_FIELDS) <= set(rows.fieldnames or FIELDS):
-            filled = (row for row in rows if any(row.values()))
-            return [_record({key: cell.removeprefix("'") for key, cell in row.items()}) for row in filled]
-    except (ValueError, TypeError, KeyError, AttributeError, RecursionError, csv.Error) as error:
+        names, *rows = [line.cells for line in delimited_lines(file.text, delimiter_of(file.text[:200]))] or [[*FIELDS]]
+        if set(_FORMAT_1_FIELDS) <= set(names):
+            cells = ((cell.removeprefix("'") for cell in row) for row in rows if any(row))
+            return [_record(dict(zip(names, row, strict=True))) for row in cells]
+    except (ValueError, TypeError, KeyError, AttributeError, RecursionError) as error:
         raise AsrfixError(f"{path} is not a whole report: a row is cut off or changed.") from error
     raise AsrfixError(f"{path} is not a report as asrfix writes them.")
 

@@ -2,7 +2,6 @@
 
 import functools
 import hashlib
-import logging
 from bisect import bisect_left, bisect_right
 from collections import defaultdict
 from collections.abc import Sequence
@@ -12,44 +11,40 @@ from asrfix.io.tables import Row
 from asrfix.io.workbook import Sheet, Workbook
 from asrfix.io.workbook_edits import Change, with_changes
 from asrfix.io.workbook_limits import FILE_LIMITS, Limits
-from asrfix.text.edits import Edit, Result
+from asrfix.text.edits import Edit, Result, divided
 from asrfix.text.splices import Splice, spliced
-from asrfix.transcripts.parts import Part, Rendered, Selection, Utterance, divided
-from asrfix.transcripts.tables import missing_column, table_speech
-
-log = logging.getLogger(__name__)
+from asrfix.transcripts.parts import Part, Rendered, Selection, Utterance
+from asrfix.transcripts.tables import chosen_notices, speech_columns, table_speech
 
 
 def read_workbook(data: bytes, selection: Selection, limits: Limits = FILE_LIMITS) -> Part:
     book = Workbook(data, limits)
-    found = _speech_cells(book, selection)
+    found, notices = _speech_cells(book, selection)
 
     def render(results: Sequence[Result]) -> Rendered:
         changes: dict[Sheet, dict[int, Change]] = defaultdict(dict)
         for (sheet, offset, utterance), result in zip(found, results, strict=True):
             if result.applied:
                 changes[sheet][offset] = functools.partial(_edited_runs, result.applied, utterance.columns[0])
-        return Rendered(with_changes(data, limits, book.strings, changes) if changes else data, data)
+        return Rendered(with_changes(data, limits, book.strings, changes) if changes else data, data, (), notices)
 
     return Part([utterance for _, _, utterance in found], render)
 
 
-def _speech_cells(book: Workbook, selection: Selection) -> list[tuple[Sheet, int, Utterance]]:
-    """Each utterance, with its sheet and its cell's offset there. Numbers and formulas are not speech."""
-    found, skipped, has_column = [], dict[str, list[Row]](), False
-    for sheet in book.sheets:
-        stored = book.rows(sheet)
-        rows = [Row(row.line, row.cells) for row in stored]
-        speech = table_speech(rows, selection, f"{sheet.name} row ")
-        has_column |= speech is not None
-        if speech is None and rows:
-            skipped[sheet.name] = rows
-        found += [(sheet, at, s.utterance) for s in speech or () if (at := stored[s.row].offset_of(s.column))]
-    if not has_column:
-        raise missing_column(next(iter(skipped.values()), []), selection)
-    for name in skipped:
-        log.warning("The sheet %s has no column “%s”, and is left as it is.", name, selection.column)
-    return found
+def _speech_cells(book: Workbook, selection: Selection) -> tuple[list[tuple[Sheet, int, Utterance]], list[str]]:
+    """Each utterance, with its sheet and its cell's offset there, and any notices. Formulas are not speech."""
+    stored = [book.rows(sheet) for sheet in book.sheets]
+    columns = speech_columns([[Row(row.line, row.cells) for row in rows] for rows in stored], selection.column)
+    found, notices = [], chosen_notices(columns, selection)
+    for sheet, rows, column in zip(book.sheets, stored, columns, strict=True):
+        if column:
+            speech = table_speech(column, selection, f"{sheet.name} row ")
+            found += [(sheet, at, s.utterance) for s in speech if (at := rows[s.row].offset_of(s.column))]
+        elif rows:
+            notices.append(
+                f"The sheet {sheet.name} has no column “{selection.column or 'text'}”, and is left as it is."
+            )
+    return found, notices
 
 
 def _edited_runs(edits: Sequence[Edit], skip: int, runs: list[str]) -> list[str]:

@@ -21,13 +21,14 @@ async function open(file, options = {}) {
   // A copy, since the file on disk may change before the download.
   const asked = { file: new File([await file.arrayBuffer()], file.name), vocabulary: $("vocabulary").value, ...options };
   notify("校正しています…");
-  const { utterances } = await json("v1/review", form({ column: "", group_by: "", ...asked }));
+  const { utterances, notices } = await json("v1/review", form({ column: "", group_by: "", ...asked }));
   // Reviewing needs no token. It is asked for when something is to be remembered.
   isEditable = await json("v1/dictionary", undefined, { mayAsk: false })
     .then((dictionary) => dictionary.editable, (error) => error.status === 401);
   if (transcript) openRecording(null); // it belongs to the last transcript
   [transcript, fields] = [new Transcript(utterances), asked];
   $("notice").hidden = true;
+  if (notices.length) notify(notices.map(inJapanese).join(" "));
   $("vocabulary").value = ""; // one call's words must not reach the next
   const longest = utterances.reduce((most, utterance) => Math.max(most, utterance.speaker.length), 0);
   $("lines").style.setProperty("--speaker-width", longest ? `${Math.min(longest, 8) + 1}em` : "0");
