@@ -2,8 +2,10 @@ import io
 import sys
 import threading
 import types
+from fractions import Fraction
 from pathlib import Path
 
+import av
 import numpy as np
 import pytest
 from sounds import pcm, silence, spoken, track, write_encoded, write_wav
@@ -55,6 +57,71 @@ def test_what_is_no_recording_is_named(data):
     Path("bad.wav").write_bytes(data)
     with pytest.raises(AsrfixError, match=r"bad\.wav is (damaged|empty)"):
         list(file_blocks(Path("bad.wav")))
+
+
+def test_sides_in_opposite_phase_do_not_cancel():
+    sound = track(8, (3, GREETING))
+    assert_greeting_at(spans(file_blocks(write_wav(Path("a.wav"), sound, -sound))), (0, 3))
+
+
+def write_tracks(path, *tracks, codec="aac", damaged=()):
+    """Each track is its start in seconds and its sound. A picture holds the file's clock at 0."""
+    with av.open(path, "w") as container:
+        video = container.add_stream("mpeg4", 1, width=16, height=16)
+        streams = [container.add_stream(codec, 16000, layout="mono") for _ in tracks]
+        container.mux([*video.encode(av.VideoFrame(16, 16, "yuv420p")), *video.encode(None)])
+        for stream, (start_s, audio) in zip(streams, tracks, strict=True):
+            frame = av.AudioFrame.from_ndarray(audio[None], format="flt", layout="mono")
+            frame.sample_rate, frame.pts, frame.time_base = 16000, start_s * 16000, Fraction(1, 16000)
+            for at, packet in enumerate([*stream.encode(frame), *stream.encode(None)]):
+                if at in damaged:
+                    packet.update(b"\xff" * packet.size)
+                container.mux(packet)
+    return Path(path)
+
+
+def test_bad_packets_cost_only_themselves(caplog):
+    path = write_tracks("a.mkv", (0, track(14, (1, GREETING), (9, GREETING))), damaged=range(80, 110))
+    assert_greeting_at(spans(file_blocks(path)), (0, 1), (0, 9))
+    assert "30 damaged packet(s)" in caplog.text
+
+
+@pytest.mark.parametrize("name", ["a.mp4", "a.mkv"])
+def test_a_track_that_starts_late_keeps_the_files_clock(name):
+    assert_greeting_at(spans(file_blocks(write_tracks(name, (5, track(5, (1, GREETING)))))), (0, 6))
+
+
+def test_a_second_track_is_heard(caplog):
+    path = write_tracks("a.mkv", (0, track(12, (1, GREETING))), (0, track(12, (7, GREETING))))
+    assert_greeting_at(spans(file_blocks(path)), (0, 1), (0, 7))
+    assert_greeting_at(spans(file_blocks(path, split=True)), (0, 1), (1, 7))
+    assert "2 sound tracks" in caplog.text
+
+
+@pytest.mark.parametrize(
+    ("name", "codec"), [("a.mp3", "libmp3lame"), ("a.flac", "flac"), ("a.wav", "pcm_s24le"), ("a.aac", "aac")]
+)
+def test_a_cut_off_recording_is_heard_as_far_as_it_goes(name, codec):
+    path = write_encoded(Path(name), track(14, (1, GREETING), (11, GREETING)), codec, 16000)
+    path.write_bytes(path.read_bytes()[: -path.stat().st_size // 7 | 1])
+    assert_greeting_at(spans(file_blocks(path))[:1], (0, 1))
+
+
+@pytest.mark.parametrize("rate", [16000, 44100])
+def test_joined_mp3s(rate):
+    halves = (
+        write_encoded(Path("a.mp3"), track(6, (1, GREETING)), "libmp3lame", each).read_bytes() for each in (16000, rate)
+    )
+    Path("joined.mp3").write_bytes(b"".join(halves))
+    assert_greeting_at(spans(file_blocks(Path("joined.mp3"))), (0, 1), (0, 7))
+
+
+@pytest.mark.parametrize(
+    "text", ["あ" * 150, "ア" * 200, "ん" * 120, "え" + "ー" * 150, "っ" * 100 + "と", "た" * 200], ids=len
+)
+def test_a_long_run_of_one_kana_is_spoken(text):
+    audio = spoken(text)
+    assert len(audio) and np.isfinite(audio).all()
 
 
 def test_silence_noise_and_tones_give_no_clip():

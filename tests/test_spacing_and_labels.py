@@ -40,15 +40,13 @@ def test_an_entry_with_a_space_still_protects(corrector_with):
 def test_spaced_json_with_its_words(correct):
     def whisperx(words):
         segment = {"start": 0, "text": " ".join("".join(words)), "words": [{"word": word} for word in words]}
-        return json.dumps(
-            {"text": f"はい、そうなんです、困っています。{segment['text']}", "segments": [segment]}
-        ).encode()
+        return json.dumps({"text": f"はい、そうなんです、困ります。{segment['text']}", "segments": [segment]}).encode()
 
     assert through(correct, "a.json", whisperx(LINES[1])) == whisperx([*"手足の", "痙攣", *"があります。"])
 
 
 def test_a_spaced_term_that_a_cue_cuts(correct):
-    cues = "1\n00:00:01,000 --> 00:00:02,000\n父 は 心 筋 高\n\n2\n00:00:02,000 --> 00:00:03,000\n速 で 入 院 し ま し た\n"
+    cues = "00:01,000 --> 00:02,000\n父 は 心 筋 高\n\n00:02,000 --> 00:03,000\n速 で 入 院 し ま し た\n"
     assert through(correct, "a.srt", cues.encode()).decode() == cues.replace("高", "梗").replace("速", "塞")
 
 

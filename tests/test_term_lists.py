@@ -24,6 +24,12 @@ FORMS = {
         "utf-16",
     ),
     "google": ("けいれん\t痙攣\t名詞\t\nどうき\t動悸\t名詞\tメモ\nりんぱせつ\tリンパ節\t名詞\t\n", "utf-8"),
+    "atok": (
+        "!!ATOK_TANGO_TEXT_HEADER_1\nけいれん\t痙攣\t名詞*\nどうき\t動悸\t名詞*\nびょ\t第一病院\t短縮読み*\nりんぱせつ\tリンパ節\t名詞*\n",
+        "utf-16",
+    ),
+    "euc-jp": ("痙攣\tケイレン\n動悸\tドウキ\nリンパ節\tリンパセツ\n", "euc_jp"),
+    "amivoice end-to-end": ("痙攣\tけいれん\t0.5\n動悸\tどうき\t1\nリンパ節\tりんぱせつ\t0.8\n", "utf-8"),
     "amivoice": ("痙攣\tけいれん\t固有名詞\n動悸\tどうき\t固有名詞\nリンパ節\tりんぱ.せつ\t固有名詞\n", "utf-8"),
 }
 
@@ -57,10 +63,22 @@ def test_workbook():
         ("痙攣\n1,5-AG\n経口75g糖負荷試験\n", [("痙攣", ""), ("1,5-AG", ""), ("経口75g糖負荷試験", "")]),
         ("動悸,どうき\n病名\n", [("動悸", "ドウキ"), ("病名", "")]),
         ("PET センター\n", [("PET センター", "")]),
+        ("PET_CT\tぺっとしーてぃー\n", [("PET CT", "ペットシーティー")]),
+        ("痙攣\t経連\t0.5\n動悸\t\t0.5\n", [("痙攣", ""), ("動悸", "")]),
     ],
 )
 def test_terms_that_look_like_something_else(text, expected):
     assert read(text) == expected
+
+
+def test_odd_rows_of_an_ime_are_skipped_and_named(caplog):
+    odd = "１がた\t1型糖尿病\t名詞\nやじるし\t→\t記号\nにこ\t(^_^)\t顔文字\n"
+    assert read(FORMS["google"][0] + odd) == EXPECTED and "line 4, 5, 6" in caplog.text
+
+
+def test_a_reading_in_brackets_stays_with_its_term():
+    found = dict(read("病名,用語\n痙攣(けいれん),動悸\n", columns=["病名", "用語"]))
+    assert found == {"痙攣": "ケイレン", "動悸": ""}
 
 
 def test_a_failed_formula_beside_a_term_is_no_comment():

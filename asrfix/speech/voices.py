@@ -23,7 +23,7 @@ TACOTRON2_MODEL = "tts_models/ja/kokoro/tacotron2-DDC"
 MAX_SPOKEN_CHARS = 200
 # Its filter diverges on a sound that is held for seconds, so it draws breath in one.
 _HELD_SOUND = regex.compile(r"([ぁ-おゐ-んァ-オヰ-ンーｦ-ｫｰ-ｵﾝ〜～]{8})(?=[ぁ-おゐ-んァ-オヰ-ンｦ-ｫｱ-ｵﾝ])")
-_LONG_DASH = regex.compile("(?<=[ーｰ〜～]{4})[ーｰ〜～]+")
+_LONG_DASH = regex.compile("(?<=[ーｰ〜～っッｯ]{4})[ーｰ〜～っッｯ]+")
 
 
 class Voice(Protocol):
