@@ -10,12 +10,16 @@ from asrfix.correct.propose import decoder
 from asrfix.correct.propose.channel import learnt_costs
 from asrfix.correct.propose.lattice import Lattice, lattice_of
 from asrfix.correct.sentence import Sentence
-from asrfix.models import ngram
+from asrfix.models import ngram, phrasing
 from asrfix.models.trees import Trees
 from asrfix.training.alignment import right_arcs
 from asrfix.training.confidence import Shape, fit_trees
 
 TEXTS = ["胸部に腫瘤を認めます。", "腹部に腫瘤はありません。", "胸部の痛みが3日あります。"] * 3 + ["胸水を認めます"]
+
+
+def logprobs(model, text, records=()):
+    return phrasing.logprobs(phrasing.mixture(model, phrasing.with_records(phrasing.Phrases(), records, 2)), text)
 
 
 def lattice(text, corrector):
@@ -26,11 +30,24 @@ def lattice(text, corrector):
 def test_the_ngram_model_is_a_distribution(history):
     model = ngram.estimate(TEXTS)
     seen = set("".join(TEXTS)) - {"。"}
-    assert (
-        0.99
-        < sum(math.exp(ngram.logprobs(model, history + each)[-1]) for each in seen) + _unseen(model, history)
-        <= 1.01
-    )
+    assert 0.99 < sum(math.exp(logprobs(model, history + each)[-1]) for each in seen) + _unseen(model, history) <= 1.01
+
+
+@pytest.mark.parametrize("history", ["", "胸部に", "に腫瘤を認", "未知の文"])
+def test_a_sites_phrasing_moves_probability_and_makes_none(history):
+    model, records = ngram.estimate(TEXTS), ["胸部に痛みを認めます"] * 40
+
+    def total(*records):
+        return sum(math.exp(logprobs(model, history + each, *records)[-1]) for each in set("".join(TEXTS)) - {"。"})
+
+    assert total() - 1e-4 <= total(records) <= 1.01
+    assert logprobs(model, "胸部に痛", records)[-1] > logprobs(model, "胸部に痛")[-1] + 1
+
+
+def test_phrases_add_up_over_runs():
+    first, second = TEXTS[:6], ["腹部の痛みです"] * 2 + TEXTS[:1] * 2
+    added = phrasing.with_records(phrasing.with_records(phrasing.Phrases(), first, 2), second, 2)
+    assert all(map(np.array_equal, added, phrasing.with_records(phrasing.Phrases(), first + second, 2)))
 
 
 def _unseen(model, history):
@@ -45,9 +62,7 @@ def _unseen(model, history):
 
 def test_the_ngram_model_hears_neither_punctuation_nor_which_digit():
     model = ngram.estimate(TEXTS)
-    plain, marked, odd = (
-        ngram.logprobs(model, t).sum() for t in ("痛みが3日あり", "痛みが、7日 あり", "痛みを3日あり")
-    )
+    plain, marked, odd = (logprobs(model, t).sum() for t in ("痛みが3日あり", "痛みが、7日 あり", "痛みを3日あり"))
     assert plain == pytest.approx(marked) and plain > odd
 
 
@@ -65,7 +80,7 @@ def test_posteriors_equal_those_from_listing_every_path(corrector):
         words = [
             knowledge.vocabulary.words[few.word[a]] if few.is_edit[a] else text[few.start[a] : few.end[a]] for a in path
         ]
-        each = np.split(ngram.logprobs(knowledge.ngram, "".join(words)), np.cumsum([*map(len, words)])[:-1])
+        each = np.split(phrasing.logprobs(knowledge.ngram, "".join(words)), np.cumsum([*map(len, words)])[:-1])
         return scores[path].sum() + 0.3 * np.logaddexp([own.sum() for own in each], few.least_logprob[path]).sum()
 
     totals = np.array([score(path) for path in paths(0)])

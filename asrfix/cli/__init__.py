@@ -8,6 +8,7 @@ import sys
 import click
 
 from asrfix import __version__
+from asrfix.cli.adapt import adapt
 from asrfix.cli.build_dict import build_dict
 from asrfix.cli.correct import correct, restore
 from asrfix.cli.dictionary import dictionary
@@ -32,7 +33,19 @@ class _Commands(click.Group):
 
 @click.group(
     cls=_Commands,
-    commands=[build_dict, calibrate, correct, dictionary, download, evaluate, finetune, restore, serve, transcribe],
+    commands=[
+        adapt,
+        build_dict,
+        calibrate,
+        correct,
+        dictionary,
+        download,
+        evaluate,
+        finetune,
+        restore,
+        serve,
+        transcribe,
+    ],
     context_settings={"help_option_names": ["-h", "--help"], "show_default": True},
 )
 @click.version_option(__version__)

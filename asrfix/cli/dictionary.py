@@ -112,7 +112,8 @@ def check(paths: Paths, path: Path | None, lists: Paths, formulary: Paths) -> No
 @click.argument("corrected", type=PATH, required=False)
 @_dictionary_option
 @text_column
-def learn(raw: Path, corrected: Path | None, path: Path | None, column: str) -> None:
+@click.option("--min-count", type=click.IntRange(min=1), default=2, help="How often a change must have been made.")
+def learn(raw: Path, corrected: Path | None, path: Path | None, column: str, min_count: int) -> None:
     """Propose entries and protections from what a person corrected. Nothing is added.
 
     Give two transcripts, two folders whose files have the same names, or one file of pairs as `eval` takes.
@@ -123,7 +124,7 @@ def learn(raw: Path, corrected: Path | None, path: Path | None, column: str) -> 
 
     own = users_dictionary()
     lexicon = load_lexicon([path] if path else [own] * own.exists())
-    proposals = propose(_pairs(raw, corrected, column), lexicon)
+    proposals = propose(_pairs(raw, corrected, column), lexicon, min_count)
     for proposal in proposals:
         counts = f"corrected {proposal.corrected}, " * bool(proposal.corrected) + f"left alone {proposal.left}"
         click.echo(f"{format_entry(proposal.entry)}\t# {counts}")
@@ -131,17 +132,19 @@ def learn(raw: Path, corrected: Path | None, path: Path | None, column: str) -> 
 
 
 def _pairs(raw: Path, corrected: Path | None, column: str) -> Iterator[tuple[str, str]]:
-    from asrfix.transcripts.formats import speech_of, transcripts_in
+    from asrfix.transcripts.formats import transcripts_in, utterances_in
+    from asrfix.transcripts.parts import Selection
 
     if corrected is None:
         from asrfix.metrics.pairs import read_pairs
 
-        yield from read_pairs(raw)
+        yield from ((pair.text, pair.reference) for pair in read_pairs(raw))
         return
     files = (
         [(path, corrected / path.relative_to(raw)) for path in transcripts_in(raw)]
         if raw.is_dir()
         else [(raw, corrected)]
     )
-    for first, second in files:
-        yield "\n".join(speech_of(first, column)), "\n".join(speech_of(second, column))
+    for pair in files:
+        heard, right = ("\n".join(each.text for each in utterances_in(path, Selection(column))) for path in pair)
+        yield heard, right

@@ -3,8 +3,8 @@
 import dataclasses
 import json
 import logging
-from collections.abc import Iterator
-from itertools import groupby
+import os
+import shlex
 from pathlib import Path
 from typing import TYPE_CHECKING
 
@@ -14,13 +14,25 @@ from asrfix.cli.options import PATH, lm_options, rule_options, vocabulary_column
 from asrfix.correct.rules import Rules
 
 if TYPE_CHECKING:
-    from asrfix.correct.corrector import Corrector
     from asrfix.metrics.score import Score
-    from asrfix.text.edits import Result
 
 log = logging.getLogger(__name__)
 
-_PLOTTED_THRESHOLDS = (0.3, 0.5, 0.6, 0.7, 0.8, 0.9, 0.95, 0.99)
+
+@click.command("eval --against", add_help_option=False)
+@rule_options
+def _other_rules(rules: Rules) -> Rules:
+    return rules
+
+
+def _parse_rules(context: click.Context, option: click.Parameter, text: str | None) -> Rules | None:
+    if text is None:
+        return None
+    try:
+        words = shlex.split(text.replace("\\", "\\\\") if os.name == "nt" else text)
+    except ValueError as error:
+        raise click.BadParameter(f"{error}.") from error
+    return _other_rules.main(words, standalone_mode=False)
 
 
 @click.command("eval")
@@ -34,48 +46,76 @@ _PLOTTED_THRESHOLDS = (0.3, 0.5, 0.6, 0.7, 0.8, 0.9, 0.95, 0.99)
     metavar="[FILE]",
     help="Draw recall against precision.",
 )
+@click.option("--html", type=PATH, metavar="FILE", help="Write a report with the plots, as one file.")
+@click.option(
+    "--against", metavar="RULES", callback=_parse_rules, help='A second set-up, in quotes. "" has no options.'
+)
+@click.option("--group-by", metavar="COLUMN", help="Rows with the same value here are one call. [default: call]")
 @vocabulary_column
 @rule_options
-def evaluate(path: Path, as_json: bool, plot: Path | None, vocabulary_column: str | None, rules: Rules) -> None:
+def evaluate(
+    path: Path,
+    as_json: bool,
+    plot: Path | None,
+    html: Path | None,
+    against: Rules | None,
+    group_by: str | None,
+    vocabulary_column: str | None,
+    rules: Rules,
+) -> None:
     """Measure correction on your own calls: JSONL, CSV or XLSX with `text` and `reference`."""
-    from tqdm import tqdm
+    from asrfix.batch.claims import Claims
+    from asrfix.dictionary.lexicon import Lexicon
+    from asrfix.io.writing import write_atomically
+    from asrfix.metrics.evaluation import Evaluation, as_fields
+    from asrfix.metrics.pairs import CALL_COLUMN, read_calls
+    from asrfix.metrics.report import as_html, as_text
 
-    from asrfix.correct.llm.questions import unchecked
-    from asrfix.metrics.pairs import read_pairs, read_vocabularies
-    from asrfix.metrics.score import as_results, score, score_terms
-
-    texts, references = zip(*read_pairs(path), strict=True)
-    vocabularies = read_vocabularies(path, vocabulary_column) if vocabulary_column else [()] * len(texts)
-    corrector = rules.corrector()
-    if rewriter := corrector.rewriter:
+    claims = Claims([path], [*rules.lists, *(against.lists if against else ())])
+    for target in filter(None, [plot, html]):
+        claims.output(target)
+    calls = read_calls(path, [group_by or CALL_COLUMN], vocabulary_column, is_named=bool(group_by))
+    correctors = {"This set-up": rules.corrector()} | ({"Against": against.corrector()} if against else {})
+    corrector, *others = correctors.values()
+    for rewriter in filter(None, (each.rewriter for each in correctors.values())):
         rewriter.memory = {}
-
-    def corrected(corrector: "Corrector") -> Iterator["Result"]:
-        for words, pairs in groupby(zip(vocabularies, texts, strict=True), lambda pair: pair[0]):
-            yield from corrector.with_vocabulary(words).correct_many(text for _, text in pairs)
-
-    terms = corrector.lexicon.term_matcher
-    results = list(tqdm(corrected(corrector), "Correcting", len(texts), disable=None))
-    figures = score(references, results, terms)
-    fields, table = dataclasses.asdict(figures), _table(figures)
-    if rewriter:
-        alone = score(references, list(corrected(corrector.with_rewriter(None))), terms)
-        raw = score(references, as_results(texts, unchecked(texts, rewriter)), terms)
-        unanswered = sum(len(result.llm_faults) for result in results)
+    lexicon = (
+        Lexicon([s for each in correctors.values() for s in each.lexicon.sources]) if others else corrector.lexicon
+    )
+    evaluation = Evaluation(calls, lexicon)
+    results = {name: evaluation.results(each) for name, each in correctors.items()}
+    setups = [evaluation.setup(name, own) for name, own in results.items()]
+    fields = as_fields(setups[0]) | {"calls": len(calls)} | ({"against": as_fields(setups[1])} if others else {})
+    text = f"{_table(setups[0].score, len(calls))}\n\n{as_text(setups)}"
+    if corrector.rewriter:
+        alone = evaluation.score(evaluation.results(corrector.with_rewriter(None)))
+        raw = evaluation.unchecked(corrector.rewriter)
+        unanswered = sum(len(result.llm_faults) for result in results[setups[0].name])
         fields |= {"without_llm": dataclasses.asdict(alone), "llm_unchecked": dataclasses.asdict(raw)}
         fields |= {"llm_unanswered_lines": unanswered}
-        rows = _rows({"Without the LLM": alone, "LLM, unchecked": raw, "LLM, checked": figures})
-        table = f"{rows}\nLines that the LLM did not answer: {unanswered}\n\n{table}"
-    click.echo(json.dumps(fields, ensure_ascii=False) if as_json else table)
-    if plot:
-        from asrfix.metrics.plot import plot_tradeoff
+        rows = _rows({"Without the LLM": alone, "LLM, unchecked": raw, "LLM, checked": setups[0].score})
+        text = f"{rows}\nLines that the LLM did not answer: {unanswered}\n\n{text}"
+    click.echo(json.dumps(fields, ensure_ascii=False) if as_json else text)
+    if not (plot or html):
+        return
+    from asrfix.metrics.plot import as_png, rates_figure, save_figure, tradeoff_figure
 
-        scores = {}
-        for threshold in tqdm({*_PLOTTED_THRESHOLDS, corrector.threshold}, "Plotting", disable=None):
-            outputs = [result.text for result in corrected(corrector.with_threshold(threshold))]
-            scores[threshold] = score_terms(references, texts, outputs, terms)
-        plot_tradeoff(scores, corrector.threshold, plot)
+    curves = {s.name: (evaluation.curve(correctors[s.name], s.score), correctors[s.name].threshold) for s in setups}
+    if plot:
+        save_figure(tradeoff_figure(curves), plot)
         log.info("Drew %s.", plot)
+    if html:
+        about = {"Pairs": f"{path.name}: {setups[0].score.lines:,}, in {len(calls):,} calls"}
+        about |= {
+            name: f"threshold {c.threshold:.2f}; {'; '.join(c.versions.values())}" for name, c in correctors.items()
+        }
+        figures = {
+            "Rates": rates_figure({s.name: s.readiness.rates for s in setups}),
+            "Thresholds": tradeoff_figure(curves),
+        }
+        page = as_html(setups, about, {title: as_png(figure) for title, figure in figures.items()})
+        write_atomically(html, page.encode("utf-8", "replace"), private=True)
+        log.info("Wrote %s. It quotes words from the calls.", html)
 
 
 def _precision(figures: "Score") -> str:
@@ -91,16 +131,15 @@ def _rows(methods: dict[str, "Score"]) -> str:
     return "\n".join([row("", "CER", "Terms fixed", "Precision", "Lines worse"), *rows])
 
 
-def _table(figures: "Score") -> str:
+def _table(figures: "Score", calls: int) -> str:
     lines = [
         f"CER          {figures.cer_before:.2f} -> {figures.cer_after:.2f}",
         f"WER          {figures.wer_before:.2f} -> {figures.wer_after:.2f}",
         f"Terms fixed  {figures.term_errors_fixed:.1f}% of {figures.term_errors_before}",
         f"Precision    {_precision(figures)} of {figures.terms_written} written",
-        f"Lines        {figures.lines_better} better, {figures.lines_worse} worse, of {figures.lines}",
+        f"Lines        {figures.lines_better} better, {figures.lines_worse} worse, of {figures.lines} in {calls} calls",
     ]
-    worst = [f"  pair {e.pair}: {e.heard} -> {e.term} ({e.confidence:.2f})" for e in figures.worst_edits]
-    return "\n".join(lines + ["Worst edits"] * bool(worst) + worst)
+    return "\n".join(lines)
 
 
 @click.command()

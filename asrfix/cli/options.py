@@ -77,16 +77,29 @@ ray_option = click.option(
 )
 
 
+list_options = _all(
+    click.option("--dict", "dictionaries", type=PATH, multiple=True, help="A dictionary to add. Repeatable."),
+    click.option("--terms", type=PATH, multiple=True, help="A term list to add. Repeatable."),
+    click.option("--known", type=PATH, multiple=True, help="A list of real words, never changed or written."),
+    formulary_option,
+    list_columns("--terms-column"),
+)
+
+
+def rules_from(options: dict[str, Any]) -> Rules:
+    """Takes those of the options that say how to correct."""
+    return Rules(
+        **{field.name: options.pop(field.name) for field in dataclasses.fields(Rules) if field.name in options}
+    )
+
+
 def rule_options(command: Command) -> Command:
     """Adds the options that say how to correct, and hands them to the command as `rules`."""
 
     @_all(
-        click.option("--dict", "dictionaries", type=PATH, multiple=True, help="A dictionary to add. Repeatable."),
-        click.option("--terms", type=PATH, multiple=True, help="A term list to add. Repeatable."),
-        click.option("--known", type=PATH, multiple=True, help="A list of real words, never changed or written."),
-        formulary_option,
+        list_options,
+        click.option("--profile", type=PATH, metavar="FOLDER", help="What `adapt` learnt from your records."),
         click.option("--vocabulary", multiple=True, metavar="WORD", help="A word that the call may hold. Repeatable."),
-        list_columns("--terms-column"),
         click.option("--only", is_flag=True, help="Take candidates from the named files alone."),
         lm_options,
         click.option("--top-k", type=click.IntRange(min=1), default=10, help="A word among the model's top k stays."),
@@ -98,7 +111,7 @@ def rule_options(command: Command) -> Command:
     )
     @functools.wraps(command)
     def with_rules(**options: Any) -> Any:
-        rules = Rules(**{field.name: options.pop(field.name) for field in dataclasses.fields(Rules)})
+        rules = rules_from(options)
         return command(rules=rules, **options)
 
     return with_rules

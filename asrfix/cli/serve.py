@@ -73,6 +73,7 @@ def serve(
             rules.terms,
             known=rules.known,
             formulary=rules.formulary,
+            profile=rules.profile,
             own=own,
             only=rules.only,
             columns=rules.columns,

@@ -22,6 +22,7 @@ from asrfix.correct.guards import guarded
 from asrfix.correct.llm import load_rewriter
 from asrfix.correct.llm.checking import with_rewrites
 from asrfix.correct.options import DEFAULT_TOP_K, LlmOptions, Options
+from asrfix.correct.propose.channel import costs_with, learnt_costs
 from asrfix.correct.propose.knowledge import shipped_knowledge
 from asrfix.correct.propose.proposer import Proposer
 from asrfix.correct.propose.usual_spellings import usual_spellings
@@ -33,6 +34,7 @@ from asrfix.dictionary.call_words import checked
 from asrfix.dictionary.lexicon import Lexicon, load_lexicon
 from asrfix.models.masked_lm import MaskedLM, load_lm
 from asrfix.text.edits import Edit, Result
+from asrfix.text.spelling import respelt
 from asrfix.transcripts.lines import PlainText
 
 if TYPE_CHECKING:
@@ -65,6 +67,7 @@ class Corrector:
         *,
         known: Iterable[PathLike] = (),
         formulary: Iterable[PathLike] = (),
+        profile: PathLike | None = None,
         only: bool = False,
         columns: Sequence[str] = (),
         lm: str | None = None,
@@ -86,12 +89,15 @@ class Corrector:
         options = Options(top_k, threshold, suggest_only, explain)
         rewriter = load_rewriter(llm, llm_model, llm_parallel, llm_timeout, llm_deadline)
         lists = map(_paths, (dictionaries, terms, known))
-        lexicon = load_lexicon(*lists, formulary=_paths(formulary), only=only, columns=columns)
+        lexicon = load_lexicon(
+            *lists, formulary=_paths(formulary), profile=Path(profile) if profile else None, only=only, columns=columns
+        )
         return cls(lexicon, load_lm(lm, device), options).with_rewriter(rewriter)
 
     @property
     def threshold(self) -> float:
-        return self.calibration.threshold if self.options.threshold is None else self.options.threshold
+        learnt = self.lexicon.profile.threshold if self.lexicon.profile else None
+        return (learnt or self.calibration.threshold) if self.options.threshold is None else self.options.threshold
 
     def with_threshold(self, threshold: float) -> "Corrector":
         """The same corrector, sharing its models, with another threshold."""
@@ -151,7 +157,7 @@ class Corrector:
         return [self._findings(field, context) for context, field in zip(contexts, fields, strict=True)]
 
     def _findings(self, field: Sequence[Candidate], context: Context) -> list[Edit]:
-        decided = decide(field, self.calibration, self.options)
+        decided = decide(field, self.calibration, self.options, self.threshold)
         return [*(self._edit(candidate, context) for candidate in decided), *flags_of(context, field, decided)]
 
     def _edit(self, candidate: Candidate, context: Context) -> Edit:
@@ -159,6 +165,9 @@ class Corrector:
         term, source = (listed.text, listed.source) if listed else (candidate.term, f"{bundled.NAME}/sentences")
         if candidate.entry:
             term, source = candidate.entry.term, candidate.entry.source
+        is_named = candidate.by_hand or (listed and context.lexicon.is_users(listed))
+        if (profile := context.lexicon.profile) and not is_named and not context.lexicon.drugs.is_listed(term):
+            term = respelt(term, profile.spellings)
         if candidate.rule:
             source = f"{bundled.NAME}/{candidate.rule}"
         if candidate.is_rewrite and self.rewriter:
@@ -202,7 +211,8 @@ def versions_of(lexicon: Lexicon, lm: MaskedLM, rewriter: "Rewriter | None") -> 
 
 
 def _proposer_for(lexicon: Lexicon) -> Proposer:
-    return Proposer(lexicon, shipped_knowledge().with_lexicon(lexicon), shipped_weights())
+    costs = costs_with(lexicon.profile.confusions) if lexicon.profile else learnt_costs()
+    return Proposer(lexicon, shipped_knowledge().with_lexicon(lexicon), shipped_weights(), costs)
 
 
 def _paths(names: Iterable[PathLike]) -> list[Path]:

@@ -21,9 +21,10 @@ _PLAUSIBLE_LOGPROB = -9.0
 _LEAST_RIVAL_SHARE = 0.2
 
 
-def decide(candidates: Sequence[Candidate], calibration: Calibration, options: Options) -> list[Candidate]:
+def decide(
+    candidates: Sequence[Candidate], calibration: Calibration, options: Options, threshold: float
+) -> list[Candidate]:
     """An action for each dictionary entry that matched, and for each other candidate that had a chance."""
-    threshold = calibration.threshold if options.threshold is None else options.threshold
     alone = [_alone(candidate, calibration, threshold, options.top_k) for candidate in candidates]
     among_rivals = _with_ties_suggested(alone)
     chosen = without_overlaps([candidate for candidate in among_rivals if candidate.action == "apply"], worth)

@@ -8,7 +8,7 @@ from pathlib import Path
 from typing import TYPE_CHECKING
 
 from asrfix.correct.llm import load_rewriter
-from asrfix.correct.options import Options
+from asrfix.correct.options import DEFAULT_TOP_K, LlmOptions, Options
 from asrfix.io.paths import identity
 
 if TYPE_CHECKING:
@@ -29,19 +29,20 @@ class Rules:
     terms: Sequence[Path]
     known: Sequence[Path]
     formulary: Sequence[Path]
-    vocabulary: Sequence[str]
     columns: Sequence[str]
-    only: bool
     lm: str | None
     device: str
-    top_k: int
-    threshold: float | None
-    suggest_only: bool
-    llm: str | None
-    llm_model: str | None
-    llm_parallel: int
-    llm_timeout: float
-    llm_deadline: float
+    profile: Path | None = None
+    vocabulary: Sequence[str] = ()
+    only: bool = False
+    top_k: int = DEFAULT_TOP_K
+    threshold: float | None = None
+    suggest_only: bool = False
+    llm: str | None = None
+    llm_model: str | None = None
+    llm_parallel: int = LlmOptions.parallel
+    llm_timeout: float = LlmOptions.timeout_s
+    llm_deadline: float = LlmOptions.deadline_s
 
     def rewriter(self) -> "Rewriter | None":
         return load_rewriter(self.llm, self.llm_model, self.llm_parallel, self.llm_timeout, self.llm_deadline)
@@ -57,13 +58,16 @@ class Rules:
     @property
     def lists(self) -> list[Path]:
         """Every file that holds rules, in use or not."""
-        return [*self.dictionaries, *self.terms, *self.known, *self.formulary, users_dictionary()]
+        learnt = self.profile.glob("*") if self.profile else ()
+        return [*self.dictionaries, *self.terms, *self.known, *self.formulary, *learnt, users_dictionary()]
 
     def lexicon(self) -> "Lexicon":
         from asrfix.dictionary.lexicon import load_lexicon
 
         lists = (self.dictionary_files, self.terms, self.known)
-        lexicon = load_lexicon(*lists, formulary=self.formulary, only=self.only, columns=self.columns)
+        lexicon = load_lexicon(
+            *lists, formulary=self.formulary, profile=self.profile, only=self.only, columns=self.columns
+        )
         log.info("Loaded %s.", lexicon.summary)
         return lexicon
 

@@ -21,6 +21,7 @@ WEIGHTS_FILE, TREES_FILE = (Path(__file__).parent / f"data/{name}.npz" for name 
 # People say 同行 and ご縁 in a clinic more often than example sentences do, and no reader would doubt the edit.
 _PLAIN_TEXT_LOGIT = -1.5
 _CALL_WORD_LOGIT = 2.0
+_HOUSE_WORD_LOGIT, _HOUSE_LOGIT_PER_COST = 2.0, 1.5
 _LIKELY_POSTERIOR = 0.5
 
 
@@ -50,7 +51,14 @@ def as_sure_as_their_parts(field: Sequence[Candidate], context: Context) -> list
 def _prior(candidate: Candidate, context: Context) -> float:
     """What the examples could not teach."""
     doubt = _PLAIN_TEXT_LOGIT * candidate.features["is_plain_text"] / (1 + candidate.features["sure_errors_nearby"])
-    return doubt + _CALL_WORD_LOGIT * (candidate.term in context.lexicon.vocabulary)
+    return doubt + _house_logit(candidate, context) + _CALL_WORD_LOGIT * (candidate.term in context.lexicon.vocabulary)
+
+
+def _house_logit(candidate: Candidate, context: Context) -> float:
+    """Whether the site's records have the term, or the word as it was heard. Being common excuses no far sound."""
+    words = context.lexicon.profile.words if context.lexicon.profile else {}
+    bonus = max(0, _HOUSE_WORD_LOGIT - _HOUSE_LOGIT_PER_COST * candidate.features["cost"])
+    return bonus * (candidate.term in words) - _HOUSE_WORD_LOGIT * (candidate.heard in words)
 
 
 def _as_sure_as_its_parts(whole: Candidate, field: Sequence[Candidate], text: str) -> Candidate:

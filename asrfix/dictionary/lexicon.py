@@ -4,7 +4,7 @@ import copy
 import hashlib
 from collections import ChainMap, defaultdict
 from collections.abc import Iterable, Iterator, MutableMapping, Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from pathlib import Path
 
 import ahocorasick
@@ -14,6 +14,7 @@ from asrfix.dictionary.dictfile import read_dictionary
 from asrfix.dictionary.drugs import Drugs
 from asrfix.dictionary.entries import Entry, Term
 from asrfix.dictionary.known import KnownWords, bundled_known, read_known
+from asrfix.dictionary.profile import Profile, read_profile
 from asrfix.dictionary.termlist import read_terms
 from asrfix.errors import AsrfixError
 from asrfix.io.files import read_bytes
@@ -33,6 +34,7 @@ class Source:
     entries: Sequence[Entry] = field(default=(), repr=False)
     known: KnownWords | None = None
     is_formulary: bool = False
+    profile: Profile | None = None
 
     @property
     def all_terms(self) -> list[Term]:
@@ -40,6 +42,8 @@ class Source:
 
     @property
     def summary(self) -> str:
+        if self.profile:
+            return f"{self.name} (a profile of {self.profile.records:,} records, revision {self.profile.revision})"
         if self.known and not self.terms:
             return f"{self.name} ({len(self.known):,} known words)"
         if self.is_formulary:
@@ -57,11 +61,6 @@ class Listed:
     source: str
     offered: bool  # False for a bundled term under --only: it protects and is a rival, but is never written
     readings: list[str] = field(default_factory=list)
-
-    @property
-    def is_bundled(self) -> bool:
-        """True unless a user's file has it too."""
-        return self.source.startswith(f"{bundled.NAME}/")
 
 
 class Matcher:
@@ -86,6 +85,8 @@ class Lexicon:
         """
         self.sources, self.writes_only_terms = list(sources), rivals is not None
         self.known = [source.known for source in (*sources, rivals) if source and source.known]
+        self.profile = next((source.profile for source in sources if source.profile), None)
+        self._profile_names = {source.name for source in sources if source.profile}
         self.terms: MutableMapping[str, Listed] = {}  # by folded text, as all matching is
         self.vocabulary: dict[str, Listed] = {}  # those of the terms that belong to one call
         self.entries: dict[str, list[Entry]] = defaultdict(list)  # by folded heard
@@ -119,6 +120,10 @@ class Lexicon:
     @property
     def summary(self) -> str:
         return ", ".join(source.summary for source in self.sources)
+
+    def is_users(self, listed: Listed) -> bool:
+        """Whether it is in a list or a dictionary that the user gave."""
+        return not listed.source.startswith(f"{bundled.NAME}/") and listed.source not in self._profile_names
 
     def is_real_term(self, word: str) -> bool:
         return word in self.terms or any(word in known for known in self.known)
@@ -157,11 +162,13 @@ def load_lexicon(
     known: Sequence[Path] = (),
     *,
     formulary: Sequence[Path] = (),
+    profile: Path | None = None,
     only: bool = False,
     columns: Sequence[str] = (),
 ) -> Lexicon:
     lists = [*(term_source(path, columns) for path in terms), *(known_source(path, columns) for path in known)]
     lists += (formulary_source(path, columns) for path in formulary)
+    lists += [profile_source(profile)] if profile else []
     return lexicon_of([*map(dictionary_source, dictionaries), *lists], only=only)
 
 
@@ -181,6 +188,17 @@ def formulary_source(path: Path, columns: Sequence[str] = ()) -> Source:
     return Source(str(path), _digest([path]), terms=read_terms(path, columns, are_drugs=True), is_formulary=True)
 
 
+def profile_source(folder: Path) -> Source:
+    return source_of_profile(read_profile(folder), str(folder))
+
+
+def source_of_profile(profile: Profile, name: str) -> Source:
+    digest = hashlib.sha256(f"{profile.salt}/{profile.revision}".encode() + profile.seen.tobytes()).hexdigest()[:12]
+    terms = [Term(text, word.reading, name) for text, word in profile.words.items() if word.role == "term"]
+    known = KnownWords(text for text, word in profile.words.items() if word.role == "known")
+    return Source(name, digest, terms, [replace(e, source=name) for e in profile.entries], known, profile=profile)
+
+
 def complete_formulary(sources: Iterable[Source]) -> list[Term]:
     """The formularies are judged together, since the national list comes in four files."""
     formularies = [source for source in sources if source.is_formulary]
@@ -195,11 +213,14 @@ def complete_formulary(sources: Iterable[Source]) -> list[Term]:
 
 
 def lexicon_of(sources: Sequence[Source], *, only: bool) -> Lexicon:
-    if only and all(source.known for source in sources):
+    if only and all(source.known is not None and not source.profile for source in sources):
         raise AsrfixError("--only leaves nothing to correct with. Add --dict or --terms.")
     digest, entries = _digest(sorted(bundled.FOLDER.glob("*/*.t??"))), () if only else bundled.bundled_entries()
     medical = Source(bundled.NAME, digest, bundled.bundled_terms(), entries, bundled_known())
-    return Lexicon(sources, rivals=medical) if only else Lexicon([*sources, medical])
+    if only:
+        return Lexicon(sources, rivals=medical)
+    # A term that asrfix ships stays its own, whatever a profile knows of it.
+    return Lexicon(sorted([*sources, medical], key=lambda source: source.profile is not None))
 
 
 def _digest(paths: Sequence[Path]) -> str:

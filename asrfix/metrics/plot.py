@@ -1,28 +1,59 @@
-"""Charts: recall against precision, and the course of training."""
+"""Charts: recall against precision, rates with their intervals, and the course of training."""
 
+import io
 from collections.abc import Mapping, Sequence
 from pathlib import Path
 
+import numpy as np
 from matplotlib.figure import Figure
 
 from asrfix.errors import AsrfixError
 from asrfix.io.writing import replacing
+from asrfix.metrics.intervals import Rate
+from asrfix.metrics.readiness import RATES
 from asrfix.metrics.score import TermScore
 
 
-def plot_tradeoff(scores: Mapping[float, TermScore], in_use: float, path: Path) -> None:
-    figure = Figure(figsize=(6, 4.5), layout="constrained")
+def tradeoff_figure(curves: Mapping[str, tuple[Mapping[float, TermScore], float]]) -> Figure:
+    """For each set-up, its score at each threshold, and the threshold in use."""
+    figure = Figure(figsize=(7, 4.5), layout="constrained")
     axes = figure.subplots()
-    points = {
-        t: (s.term_errors_fixed, s.term_precision) for t, s in sorted(scores.items()) if s.term_precision is not None
-    }
-    axes.plot([x for x, _ in points.values()], [y for _, y in points.values()], marker="o")
-    for threshold, point in points.items():
-        label = f"{threshold:.2f}" + (" (in use)" if threshold == in_use else "")
-        axes.annotate(label, point, xytext=(4, 5), textcoords="offset points", fontsize=8)
+    for name, (scores, in_use) in curves.items():
+        known = ((threshold, own) for threshold, own in sorted(scores.items()) if own.term_precision is not None)
+        points = {threshold: (own.term_errors_fixed, own.term_precision or 0) for threshold, own in known}
+        axes.plot([x for x, _ in points.values()], [y for _, y in points.values()], marker="o", label=name)
+        for threshold, point in points.items():
+            label = f"{threshold:.2f}" + (" (in use)" if threshold == in_use else "")
+            axes.annotate(label, point, xytext=(4, 5), textcoords="offset points", fontsize=8)
     axes.set(xlabel="Term errors fixed (%)", ylabel="Precision (%)", title="By --threshold")
     axes.grid(alpha=0.3)
-    _save(figure, path)
+    axes.legend()
+    return figure
+
+
+def rates_figure(setups: Mapping[str, Mapping[str, Rate]]) -> Figure:
+    figure = Figure(figsize=(7, 4.5), layout="constrained")
+    axes = figure.subplots()
+    for number, (name, rates) in enumerate(setups.items()):
+        known = [
+            (at + number / 4, rate.rate, rate.low or 0, rate.high or 0)
+            for at, rate in enumerate(rates.values())
+            if rate.rate is not None
+        ]
+        places, values, lows, highs = np.array(known).reshape(-1, 4).T
+        axes.errorbar(values, places, xerr=abs(np.array([values - lows, highs - values])), fmt="o", label=name)
+    axes.set_yticks(range(len(RATES)), list(RATES.values()))
+    axes.set(xlabel="%, with its 95% interval")
+    axes.invert_yaxis()
+    axes.grid(alpha=0.3)
+    axes.legend()
+    return figure
+
+
+def as_png(figure: Figure) -> bytes:
+    stream = io.BytesIO()
+    figure.savefig(stream, format="png", dpi=110)
+    return stream.getvalue()
 
 
 def plot_training(epochs: Sequence[Mapping[str, float]], path: Path) -> None:
@@ -37,10 +68,10 @@ def plot_training(epochs: Sequence[Mapping[str, float]], path: Path) -> None:
         axes.locator_params(axis="x", integer=True)
         axes.grid(alpha=0.3)
         axes.legend()
-    _save(figure, path)
+    save_figure(figure, path)
 
 
-def _save(figure: Figure, path: Path) -> None:
+def save_figure(figure: Figure, path: Path) -> None:
     kind = path.suffix.lstrip(".").lower()
     if kind not in figure.canvas.get_supported_filetypes():
         raise AsrfixError(f"Cannot draw {path}. Name a .png, .svg or .pdf file.")

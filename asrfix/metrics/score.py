@@ -3,6 +3,7 @@
 from collections import Counter
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass
+from typing import NamedTuple
 
 from rapidfuzz.distance import Levenshtein
 
@@ -10,6 +11,7 @@ from asrfix.dictionary.lexicon import Matcher
 from asrfix.metrics.rates import character_error_rate, word_error_rate
 from asrfix.text.edits import Edit, Result
 from asrfix.text.kana import spoken_part
+from asrfix.text.splices import Splice, spliced
 
 _WORST_SHOWN = 10
 
@@ -44,6 +46,13 @@ class Score(TermScore):
     worst_edits: list[BadEdit]
 
 
+class TermCounts(NamedTuple):
+    missing: Counter[str]
+    still_missing: Counter[str]
+    written: Counter[str]
+    right: Counter[str]
+
+
 def _terms_in(text: str, terms: Matcher) -> Counter[str]:
     """Leftmost and longest first."""
     found: Counter[str] = Counter()
@@ -55,19 +64,22 @@ def _terms_in(text: str, terms: Matcher) -> Counter[str]:
     return found
 
 
+def term_counts(reference: str, original: str, output: str, terms: Matcher) -> TermCounts:
+    said, before, after = map(spoken_part, (reference, original, output))
+    wanted, there = _terms_in(said, terms), _terms_in(after, terms)
+    return TermCounts(
+        +Counter({term: count - before.count(term) for term, count in wanted.items()}),
+        +Counter({term: count - after.count(term) for term, count in wanted.items()}),
+        +Counter({term: after.count(term) - before.count(term) for term in there}),
+        +Counter({term: min(after.count(term), said.count(term)) - before.count(term) for term in there}),
+    )
+
+
 def score_terms(
     references: Sequence[str], originals: Sequence[str], outputs: Sequence[str], terms: Matcher
 ) -> TermScore:
-    missing = still_missing = written = right = 0
-    for texts in zip(references, originals, outputs, strict=True):
-        reference, before, after = map(spoken_part, texts)
-        for term, count in _terms_in(reference, terms).items():
-            missing += max(0, count - before.count(term))
-            still_missing += max(0, count - after.count(term))
-        for term in _terms_in(after, terms):
-            had, has = before.count(term), after.count(term)
-            written += max(0, has - had)
-            right += max(0, min(has, reference.count(term)) - had)
+    counts = [term_counts(*texts, terms) for texts in zip(references, originals, outputs, strict=True)]
+    missing, still_missing, written, right = (sum(own[at].total() for own in counts) for at in range(4))
     fixed = round(100 * (missing - still_missing) / max(1, missing), 2)
     return TermScore(missing, fixed, written, round(100 * right / written, 2) if written else None)
 
@@ -75,7 +87,7 @@ def score_terms(
 def score(references: Sequence[str], results: Sequence[Result], terms: Matcher) -> Score:
     originals, outputs = [result.original for result in results], [result.text for result in results]
     added = [
-        _errors(said, result.text) - _errors(said, result.original)
+        errors_in(said, result.text) - errors_in(said, result.original)
         for said, result in zip(references, results, strict=True)
     ]
     return Score(
@@ -102,13 +114,28 @@ def as_results(originals: Sequence[str], outputs: Iterable[str]) -> list[Result]
     ]
 
 
-def _errors(reference: str, text: str) -> int:
+def errors_in(reference: str, text: str) -> int:
     return Levenshtein.distance(spoken_part(reference), spoken_part(text))
+
+
+def _errors_added(edit: Edit, reference: str, original: str) -> int:
+    edited = spliced(original, [Splice(edit.start, edit.end, edit.term)])
+    return errors_in(reference, edited) - errors_in(reference, original)
+
+
+def is_right(edit: Edit, reference: str, original: str) -> bool:
+    """Whether it writes what the reference has, in the right place."""
+    return spoken_part(edit.term) in spoken_part(reference) and _errors_added(edit, reference, original) <= 0
+
+
+def above(result: Result, threshold: float) -> str:
+    """Its text with only the edits that are that sure."""
+    return Result(result.original, tuple(edit for edit in result.applied if edit.confidence >= threshold)).text
 
 
 def _bad_edits(references: Sequence[str], results: Sequence[Result]) -> Iterator[BadEdit]:
     for number, (reference, result) in enumerate(zip(references, results, strict=True), 1):
-        for edit in result.applied:
-            added = _errors(reference, Result(result.original, (edit,)).text) - _errors(reference, result.original)
-            if added > 0 or spoken_part(edit.term) not in spoken_part(reference):
-                yield BadEdit(number, edit.heard, edit.term, edit.confidence, added)
+        for edit in (edit for edit in result.applied if not is_right(edit, reference, result.original)):
+            yield BadEdit(
+                number, edit.heard, edit.term, edit.confidence, _errors_added(edit, reference, result.original)
+            )

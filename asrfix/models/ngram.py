@@ -113,16 +113,3 @@ def step(model: NgramModel, state: int, code: int) -> tuple[float, int]:
             return total + _UNSEEN_LOGPROB, ROOT
     is_leaf = model.first_child[node] == model.first_child[node + 1]
     return total + model.logprob[node], model.suffix[node] if is_leaf else node
-
-
-@numba.njit(cache=True, nogil=True)
-def _logprobs(model: NgramModel, codes: Codes) -> NDArray[np.float32]:
-    logprobs, state = np.empty(len(codes), np.float32), ROOT
-    for at in range(len(codes)):
-        logprobs[at], state = step(model, state, codes[at])
-    return logprobs
-
-
-def logprobs(model: NgramModel, text: str) -> NDArray[np.float32]:
-    """Of each character, after those before it."""
-    return _logprobs(model, encode(text))

@@ -15,6 +15,7 @@ from asrfix.dictionary.lexicon import (
     formulary_source,
     known_source,
     lexicon_of,
+    profile_source,
     term_source,
 )
 from asrfix.io.paths import identity
@@ -34,6 +35,7 @@ class LiveRules:
         *,
         known: Sequence[Path] = (),
         formulary: Sequence[Path] = (),
+        profile: Path | None = None,
         own: Path | None = None,
         only: bool = False,
         columns: Sequence[str] = (),
@@ -47,6 +49,7 @@ class LiveRules:
         self._formularies: list[Watched] = []
         self._formularies = [Watched(path, functools.partial(self._formulary, columns=columns)) for path in formulary]
         self._files += self._formularies
+        self._profiles = [profile_source(profile)] if profile else []  # a new one is tried with `eval` first
         self._only, self._lock, self._stopping = only, threading.Lock(), threading.Event()
         self.corrector = build(self._lexicon())
         self._watcher = threading.Thread(target=self._watch, daemon=True)
@@ -82,7 +85,7 @@ class LiveRules:
         return source
 
     def _lexicon(self) -> Lexicon:
-        return lexicon_of([file.source for file in self._files if file.source], only=self._only)
+        return lexicon_of([*(file.source for file in self._files if file.source), *self._profiles], only=self._only)
 
     def _watch(self) -> None:
         while not self._stopping.wait(_POLL_S):

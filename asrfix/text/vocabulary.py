@@ -5,6 +5,7 @@ import math
 import threading
 from dataclasses import dataclass
 from itertools import islice
+from typing import NamedTuple
 
 import sudachipy
 import wordfreq
@@ -23,6 +24,20 @@ class Standing:
     is_proper_noun: bool
     is_personal_name: bool
     normal_forms: frozenset[str]  # equal for spellings of one word, such as けいれん and 痙攣
+
+
+class Morpheme(NamedTuple):
+    start: int
+    end: int
+    text: str
+    reading: str
+    normal_form: str
+    pos: tuple[str, ...]  # UniDic's levels, such as 名詞, 固有名詞, 人名
+    is_known: bool
+
+    @property
+    def is_common_noun(self) -> bool:
+        return self.is_known and self.pos[1] == "普通名詞"
 
 
 @functools.cache
@@ -72,6 +87,25 @@ def surfaces(text: str) -> list[str]:
     chunks = (text[at : at + _SUDACHI_CHARS] for at in range(0, len(text), _SUDACHI_CHARS))
     with _lock:
         return [word.surface() for chunk in chunks for word in _tokenizer().tokenize(chunk)]
+
+
+def morphemes(text: str, *, whole: bool = False) -> list[Morpheme]:
+    """Sudachi's shortest words, or its `whole` ones."""
+    mode = sudachipy.SplitMode.C if whole else sudachipy.SplitMode.A
+    with _lock:
+        return [
+            Morpheme(
+                at + word.begin(),
+                at + word.end(),
+                word.surface(),
+                word.reading_form(),
+                word.normalized_form(),
+                word.part_of_speech(),
+                not word.is_oov(),
+            )
+            for at in range(0, len(text), _SUDACHI_CHARS)
+            for word in _tokenizer().tokenize(text[at : at + _SUDACHI_CHARS], mode)
+        ]
 
 
 def spoken_words(text: str) -> set[tuple[int, str, str]]:

@@ -118,7 +118,11 @@ def figures_of(trials: Sequence[Trial], calibration: Calibration) -> dict[str, f
         kind = {"right": "everyday" if trial.example.is_everyday else "clinical", "rare": "rare_term"}.get(
             trial.example.kind, "heard"
         )
-        labels = [trial.label(c) for c in decide(trial.candidates, calibration, Options()) if c.action == "apply"]
+        labels = [
+            trial.label(c)
+            for c in decide(trial.candidates, calibration, Options(), calibration.threshold)
+            if c.action == "apply"
+        ]
         tally.update(
             {
                 kind: 1,

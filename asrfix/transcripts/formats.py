@@ -12,7 +12,7 @@ from asrfix.io.workbook_limits import FILE_LIMITS, Limits
 from asrfix.transcripts import jsonformats, lines, subtitles, tables
 from asrfix.transcripts.blocks import blocks_of, chunks_of, live_chunks_of
 from asrfix.transcripts.names import FORMATS, WITHOUT_COLUMNS
-from asrfix.transcripts.parts import Part, Selection
+from asrfix.transcripts.parts import Part, Selection, Utterance
 
 STREAMED = ("txt", "jsonl")
 EXTENSIONS = {f".{name}": name for name in FORMATS} | {".ndjson": "jsonl", ".ssa": "ass"}
@@ -32,11 +32,11 @@ def files_in(folder: Path, extensions: Container[str]) -> list[Path]:
     return [path for path in paths if not any(part.startswith((".", "~$")) for part in path.relative_to(folder).parts)]
 
 
-def speech_of(path: Path, column: str) -> list[str]:
+def utterances_in(path: Path, selection: Selection) -> Iterator[Utterance]:
     with explained(path, "read"), path.open("rb") as stream:
         try:
-            parts = read_parts(stream, str(path), format_of(path), Selection(column))
-            return [utterance.text for part in parts if part for utterance in part.utterances]
+            for part in filter(None, read_parts(stream, str(path), format_of(path), selection)):
+                yield from (utterance for utterance in part.utterances if utterance.copy_of is None)
         except AsrfixError as error:
             raise in_file(path, error) from error
 

@@ -7,7 +7,7 @@ from asrfix.correct.propose.knowledge import Knowledge
 from asrfix.correct.propose.lattice import UNLISTED, Lattice, overlaps
 from asrfix.correct.propose.spelling import substitutions_seen
 from asrfix.correct.sentence import Sentence
-from asrfix.models import ngram
+from asrfix.models import ngram, phrasing
 
 _SCRIPTS = {"kanji": (0x3400, 0x9FFF), "katakana": (0x30A1, 0x30FC), "hiragana": (0x3041, 0x3096), "latin": (1, 0x7F)}
 
@@ -87,7 +87,7 @@ def arc_features(lattice: Lattice, sentence: Sentence, knowledge: Knowledge) -> 
         "removed_in_general": mean(knowledge.in_general[text] * is_kanji),
         "removed_never_mistaken": total((knowledge.in_mistakes[text] == 0) & is_kanji),
         "removed_of_term": mean(np.maximum(in_term[:-1], in_term[1:])),
-        "removed_logprob": mean(ngram.logprobs(knowledge.ngram, sentence.text)),
+        "removed_logprob": mean(phrasing.logprobs(knowledge.ngram, sentence.text)),
         "heard_zipf": of_span(start[kept], end[kept], lattice.general_zipf[kept]),
         "heard_clinical_zipf": of_span(start[kept], end[kept], clinical_zipf[kept]),
         "heard_is_term": is_among(sentence.terms),

@@ -7,7 +7,7 @@ from asrfix.correct.context import Context
 from asrfix.correct.features.surroundings import subject_and_noise_features, topic_features
 from asrfix.correct.propose.knowledge import Knowledge
 from asrfix.correct.propose.proposal import Proposal
-from asrfix.models import ngram
+from asrfix.models import ngram, phrasing
 from asrfix.models.trees import Features
 from asrfix.text.kana import KANJI, KATAKANA
 from asrfix.text.vocabulary import standing, zipf
@@ -60,12 +60,12 @@ def _in_the_draft(candidate: Candidate, proposal: Proposal, knowledge: Knowledge
     left, right = proposal.drafted(0, candidate.start)[-6:], proposal.drafted(candidate.end)[:6]
 
     def fit(word: str) -> tuple[float, float, float, float]:
-        logprobs = ngram.logprobs(knowledge.ngram, left + word + right[:3]).tolist()
-        own, alone = sum(logprobs[len(left) :][: len(word)]), float(ngram.logprobs(knowledge.ngram, word).sum())
+        logprobs = phrasing.logprobs(knowledge.ngram, left + word + right[:3]).tolist()
+        own, alone = sum(logprobs[len(left) :][: len(word)]), float(phrasing.logprobs(knowledge.ngram, word).sum())
         following = sum(logprobs[len(left) + len(word) :])
         return own, own - alone, following, following - following_alone
 
-    following_alone = float(ngram.logprobs(knowledge.ngram, right[:3]).sum())
+    following_alone = float(phrasing.logprobs(knowledge.ngram, right[:3]).sum())
     (heard, heard_left, heard_next, heard_right), (term, term_left, term_next, term_right) = map(
         fit, (candidate.heard, candidate.term)
     )

@@ -95,4 +95,9 @@ def costs_from(counts: Mapping[str, int]) -> Costs:
 
 @functools.cache
 def learnt_costs() -> Costs:
-    return costs_from(json.loads(COUNTS_FILE.read_bytes()))
+    return costs_with({})
+
+
+def costs_with(own: Mapping[str, int]) -> Costs:
+    """With the confusions of a site's own recogniser."""
+    return costs_from(Counter(json.loads(COUNTS_FILE.read_bytes())) + Counter(own))

@@ -12,7 +12,7 @@ from numpy.typing import NDArray
 from asrfix.correct.propose.knowledge import Knowledge
 from asrfix.correct.propose.lattice import Lattice
 from asrfix.correct.propose.sound_index import Floats, Ints
-from asrfix.models import ngram
+from asrfix.models import ngram, phrasing
 
 _BEAM = 10  # n-gram states at one place in the text
 _BEAM_NATS = 11.0
@@ -60,14 +60,14 @@ def _forward_backward(
     lattice: Lattice,
     scores: Floats,
     ngram_weight: float,
-    model: ngram.NgramModel,
+    model: phrasing.Mixture,
     text: ngram.Codes,
     codes: ngram.Codes,
     first_code: Ints,
 ) -> tuple[NDArray[np.float64], NDArray[np.int64], float, float]:
     # A node is a place in the text with an n-gram state, and a step is an arc taken from one node to another.
     most = _BEAM * len(scores) + 1
-    state, forward, best = np.zeros(most, np.int32), np.zeros(most), np.zeros(most)
+    state, forward, best = np.zeros(most, np.int64), np.zeros(most), np.zeros(most)
     best_step, sibling = np.full(most, -1), np.full(most, -1)
     steps, step_logprob = np.empty((most, 3), np.int32), np.empty(most)
     last_node, leader = np.full(len(text) + 1, -1), np.full(len(text) + 1, -np.inf)
@@ -87,7 +87,7 @@ def _forward_backward(
                 break
             logprob, after = 0.0, np.int64(state[node])
             for at in range(a, b):
-                more, after = ngram.step(model, after, source[at])
+                more, after = phrasing.step(model, after, source[at])
                 logprob += more
             logprob = np.logaddexp(logprob, lattice.least_logprob[arc])
             total = so_far + ngram_weight * logprob

@@ -14,12 +14,13 @@ import numpy as np
 from numpy.typing import NDArray
 
 from asrfix.correct.propose import sound_index, spelling, vocabulary
+from asrfix.correct.propose.house_words import with_house_words
 from asrfix.correct.propose.sound_index import Floats, SoundIndex
 from asrfix.correct.propose.vocabulary import Vocabulary, vocabulary_of, wide_index, with_own_terms
 from asrfix.dictionary import bundled
 from asrfix.dictionary.corpus import Passage, corpus_files, heard_lines, shipped_passages
 from asrfix.dictionary.lexicon import Lexicon, Listed, load_lexicon
-from asrfix.models import ngram, topics
+from asrfix.models import ngram, phrasing, topics
 from asrfix.models.compiled import Arrays, compiled_arrays, packed, unpacked
 from asrfix.text.kana import fold
 from asrfix.text.vocabulary import commonest_words, zipf
@@ -33,7 +34,7 @@ _COLUMNS = ("clinical_zipf", "general_zipf", "phonemes", "term_logprob", "codes"
 @dataclass(frozen=True)
 class Knowledge:
     vocabulary: Vocabulary
-    ngram: ngram.NgramModel
+    ngram: phrasing.Mixture
     # By a character's code, the log of how often it is
     in_terms: Floats
     in_mistakes: Floats  # of the recogniser
@@ -42,15 +43,17 @@ class Knowledge:
     drug_index: Callable[[], SoundIndex] | None = None  # made when drugs first come up
 
     def with_lexicon(self, lexicon: Lexicon) -> "Knowledge":
-        own = {text: listed.readings for text, listed in lexicon.terms.items() if not listed.is_bundled}
-        words = with_own_terms(self.vocabulary, own)
+        own = {text: listed.readings for text, listed in lexicon.terms.items() if lexicon.is_users(listed)}
+        words, model = with_own_terms(self.vocabulary, own), self.ngram
+        if profile := lexicon.profile:
+            words, model = with_house_words(words, profile, lexicon), phrasing.mixture(model.shipped, profile.phrases)
 
         @functools.cache
         def drug_index() -> SoundIndex:
             drugs = (text for text in lexicon.terms if lexicon.drugs.is_listed(text) and text in words.id_of)
             return wide_index(words, {text: lexicon.terms[text].readings for text in drugs})
 
-        return dataclasses.replace(self, vocabulary=words, drug_index=drug_index)
+        return dataclasses.replace(self, vocabulary=words, ngram=model, drug_index=drug_index)
 
     def with_call_words(self, words: Mapping[str, Listed]) -> "Knowledge":
         own = {text: listed.readings for text, listed in words.items()}
@@ -87,9 +90,10 @@ def _log_counts(weighted_texts: Iterable[tuple[str, float]]) -> Floats:
 def knowledge_from(arrays: Arrays) -> Knowledge:
     words = unpacked(arrays["words"])
     index = SoundIndex(*(arrays[f"index_{name}"] for name in SoundIndex._fields))
+    model = ngram.NgramModel(*(arrays[f"ngram_{name}"] for name in ngram.NgramModel._fields))
     return Knowledge(
         Vocabulary(words, dict(zip(words, count())), indexes=[index], **{name: arrays[name] for name in _COLUMNS}),
-        ngram.NgramModel(*(arrays[f"ngram_{name}"] for name in ngram.NgramModel._fields)),
+        phrasing.mixture(model, phrasing.Phrases()),
         *(arrays["in_terms"], arrays["in_mistakes"], arrays["in_general"], arrays["substitutions"]),
     )
 

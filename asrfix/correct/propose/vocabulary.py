@@ -26,7 +26,7 @@ _WORD = regex.compile(f"[{KANJI}{KATAKANA}{HIRAGANA}]+|[A-Z]{{2,5}}")
 _KANJI = regex.compile(f"[{KANJI}]")
 _LEAST_READING_PERCENT = 20
 _LINES_PER_DOCUMENT = 3
-_CHARS_PER_WORD = 1.7
+CHARS_PER_WORD = 1.7
 # How far off in sound a word may be heard. The rarer it is in clinical text, the less it is worth looking for.
 _TERM_COST, _CLINICAL_COST, _COMMON_COST, _CHARACTER_COST = 2.8, 1.6, 0.6, 0.4
 # A word that the n-gram model has hardly seen still has this log-probability, or this share of its general one.
@@ -94,7 +94,7 @@ def vocabulary_of(passages: Iterable[Passage], lexicon: Lexicon) -> Vocabulary:
     said = {word: {sounds(to_katakana(reading)) for reading in own} - {""} for word, own in readings.items()} | terms
     words = sorted(word for word, own in said.items() if own)
     id_of = dict(zip(words, count()))
-    words_in_all = max(1, clinical_chars) / _CHARS_PER_WORD
+    words_in_all = max(1, clinical_chars) / CHARS_PER_WORD
     clinical_zipf = [math.log10(1e9 * uses[word] / words_in_all) if uses[word] else 0 for word in words]
     most_costs = [_most_cost(word, word in terms, uses[word]) for word in words]
     index = index_of(
@@ -152,13 +152,13 @@ def with_own_terms(vocabulary: Vocabulary, terms: Mapping[str, Sequence[str]], *
     )
 
 
-def wide_index(vocabulary: Vocabulary, terms: Mapping[str, Sequence[str]]) -> SoundIndex:
+def wide_index(vocabulary: Vocabulary, terms: Mapping[str, Sequence[str]], reach: Reach = WIDE) -> SoundIndex:
     pronunciations = [
         Pronunciation(spoken, vocabulary.id_of[text], _TERM_COST)
         for text, readings in terms.items()
         for spoken in sorted(_term_sounds(text, readings))
     ]
-    return index_of(pronunciations, WIDE)
+    return index_of(pronunciations, reach)
 
 
 def _term_sounds(text: str, readings: Sequence[str]) -> set[str]:
