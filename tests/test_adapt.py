@@ -22,7 +22,7 @@ from asrfix.mining.build import MiningOptions
 from asrfix.text.spelling import respelt
 from asrfix.transcripts.parts import Selection
 
-HOUSE, HOUSE_HEARD = "腎芽腫瘤影", "人が主流営"
+HOUSE, HOUSE_HEARD = "腎芽腫瘤影", "人画主流営"
 NAMES = ["鬼灯院", "花房", "ゾルバキナ", "宝来田", "雲母坂"]
 TYPOS = ["心筋高速", "アムロジビン", "糖病尿"]
 RARE = "螺旋状硬結斑"
@@ -99,8 +99,8 @@ def test_it_prints_figures_and_says_that_the_errors_are_planted(learnt):
 def test_a_house_term_is_written_and_protected(corrector, learnt):
     heard, own = f"胸部CTで{HOUSE_HEARD}を確認しました。", using(corrector, learnt[0])
     assert HOUSE not in corrector.correct(heard).text
-    [edit] = own.correct(heard).applied
-    assert (edit.term, edit.source) == (HOUSE, str(learnt[0])) and own.lexicon.is_real_term(HOUSE)
+    assert HOUSE in own.correct(heard).text and own.lexicon.is_real_term(HOUSE)
+    assert f"{HOUSE}\tジンガシュリュウエイ" in (learnt[0] / "words.tsv").read_text("utf-8")
 
 
 def test_terms_are_written_in_the_house_spelling(corrector, learnt):
@@ -161,7 +161,7 @@ def checked_calls(count):
 
 
 def test_pairs_teach_a_recognisers_own_mistake_and_mining_adds_more(corrector):
-    pairs = [Record((frame.format(HOUSE),), (), (frame.format("腎芽主流影"),)) for frame in FRAMES]
+    pairs = [Record((frame.format(f"{HOUSE}と心電図"),), (), (frame.format(f"{HOUSE}と神殿図"),)) for frame in FRAMES]
     outcome = adapt(
         [*pairs, *checked_calls(20)], Path("profile"), corrector, MiningOptions(("openjtalk",), model="tiny")
     )

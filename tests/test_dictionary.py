@@ -188,19 +188,48 @@ def test_check_names_each_line(run):
     assert "8: error: セパゾン is, or may be, a real drug" in result.stdout
 
 
+def learnt(run, *pairs, options=()):
+    for name, lines in zip(("raw.txt", "right.txt"), zip(*pairs, strict=True), strict=True):
+        Path(name).write_text("\n".join(lines), "utf-8")
+    return run("dict", "learn", "raw.txt", "right.txt", *options).stdout
+
+
 def test_learn_proposes_and_adds_nothing(run):
     DICT.write_text("外装 咳嗽\n", "utf-8")
-    Path("raw.txt").write_text("手足の経連です\nまた経連が出て神殿図を取った\n家の外装が少し古い\n", "utf-8")
-    Path("right.txt").write_text("手足の痙攣です。\nまた痙攣が出て心電図を取った。\n家の外装が大変古い。\n", "utf-8")
-    proposals = run("dict", "learn", "raw.txt", "right.txt").stdout
-    assert proposals.splitlines() == [
-        "経連\t痙攣\t# corrected 2, left alone 0",
-        "神殿図\t心電図\t# corrected 1, left alone 0",
-        "外装\t外装\t# left alone 1",
-    ]
+    pairs = [("手足の経連です", "手足の痙攣です。"), ("また経連が出て神殿図を取った", "また痙攣が出て心電図を取った。")]
+    assert learnt(run, *pairs) == "経連\t痙攣\t# corrected 2, left alone 0\n"
+    assert "神殿図\t心電図\t# corrected 1" in learnt(run, *pairs, options=["--min-count", "1"])
     assert entries() == [("外装", "咳嗽", "")]
-    DICT.write_text(proposals, "utf-8")
-    assert len(entries()) == 3
+
+
+@pytest.mark.parametrize(
+    ("heard", "right"),
+    [
+        ("記憶はありません", "既往はありません"),
+        ("少し痛いです", "大変痛いです"),
+        ("マイスタンを飲みます", "マイスリーを飲みます"),
+        ("心臓病です", "腎臓病です"),
+        ("心筋、高速です", "心筋梗塞です"),
+        ("伊藤さんです", "伊東さんです"),
+    ],
+)
+def test_learn_proposes_no_rewording_fragment_drug_term_or_name(run, heard, right):
+    assert learnt(run, *[(heard, right)] * 3) == ""
+
+
+def test_learn_drops_what_fails_on_the_other_pairs(run):
+    changed, kept = ("胸の動機がする", "胸の動悸がする"), ("志望の動機です", "志望の動機です")
+    assert "動機\t動悸" in learnt(run, *[changed] * 5, kept) and not learnt(run, *[changed] * 2, kept)
+
+
+def test_what_learn_prints_passes_check(run):
+    from asrfix.dictionary.corpus import heard_lines
+
+    pairs = [(heard, said) for said, heard in list(heard_lines()["small"].items())[:600] if heard]
+    DICT.write_text("経連 経連\n外装 咳嗽\n", "utf-8")
+    proposals = learnt(run, *pairs, options=["--min-count", "1"])
+    DICT.write_text(DICT.read_text("utf-8") + proposals, "utf-8")
+    assert len(entries()) > 50 and run("dict", "check").exit_code == 0
 
 
 def test_import_takes_both_columns_of_a_formulary_and_overwrites_nothing(run):

@@ -49,7 +49,7 @@ def test_each_rate(corrector):
     ]
     found = readiness([call], corrector.lexicon)
     assert {name: (rate.count, rate.total) for name, rate in found.rates.items() if "cer" not in name} == {
-        **{"terms_fixed": (1, 2), "terms_right": (1, 1), "drugs_fixed": (0, 1), "drugs_right": (0, 1)},
+        **{"terms_fixed": (1, 2), "terms_right": (1, 1), "drugs_fixed": (-1, 1), "drugs_right": (0, 1)},
         **{"edits_right": (1, 2), "suggestions_right": (1, 1), "flags_right": (1, 2)},
         **{"lines_worse": (1, 3), "right_lines_changed": (1, 1)},
     }

@@ -13,7 +13,6 @@ import numpy as np
 from asrfix.adapt.learning import Learner, record_hashes
 from asrfix.adapt.records import Record
 from asrfix.adapt.trial import Trial, threshold_from, tried, with_errors
-from asrfix.adapt.vocabulary import Reader
 from asrfix.correct.corrector import Corrector
 from asrfix.dictionary.dictfile import HEADER, read_dictionary
 from asrfix.dictionary.entries import Term
@@ -100,7 +99,7 @@ def _learnt(
     held_texts, texts = _held_out([record for record in records if not record.heard], _HELD_CHARS)
     held_pairs, pairs = _held_out([record for record in records if record.heard], _HELD_PAIR_CHARS)
     tuning_pairs, pairs = _held_out(pairs, _HELD_PAIR_CHARS)
-    learner = Learner(earlier, Reader(records, lexicon), lexicon)
+    learner = Learner(earlier, records, lexicon)
     learner.add([*texts, *pairs])
     on_trial = learner.profile()
     learner.add([*held_texts, *held_pairs, *tuning_pairs])

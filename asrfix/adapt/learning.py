@@ -39,8 +39,11 @@ def record_hashes(records: Iterable[Record], salt: str) -> Hashes:
 class Learner:
     """Counts records as they come, and can give the profile at any point."""
 
-    def __init__(self, earlier: Profile, reader: Reader, lexicon: Lexicon) -> None:
-        self._earlier, self._reader, self._lexicon = earlier, reader, lexicon
+    def __init__(self, earlier: Profile, records: Sequence[Record], lexicon: Lexicon) -> None:
+        """`records` are all that may be added."""
+        named = set(earlier.names.tolist())
+        was_a_name = (lambda text: int(hashes([text], earlier.salt)[0]) in named) if named else None
+        self._earlier, self._reader, self._lexicon = earlier, Reader(records, lexicon, was_a_name), lexicon
         self._records: list[Record] = []
         self._in_records, self._uses = Counter[str](), Counter[str]()
         self._sentences: set[int] = set()
@@ -70,13 +73,7 @@ class Learner:
         in_calls = {"\t".join([_MISTAKE, *key]): corrections.in_calls[key] for key in mistakes}
         uses = {**self._uses, **{"\t".join([_MISTAKE, *key]): count for key, count in mistakes.items()}}
         tally, rare = _tallied(earlier, {**self._in_records, **in_calls}, uses)
-        names = np.union1d(earlier.names, hashes(reader.names, earlier.salt))
-        named = set(names.tolist())
-
-        def is_name(text: str) -> bool:
-            return text in reader.names or (bool(len(earlier.names)) and hashes([text], earlier.salt)[0] in named)
-
-        words = {text: word for (text,), n in _of(_WORD, tally) if (word := reader.house_word(text, n, is_name))}
+        words = {text: word for (text,), n in _of(_WORD, tally) if (word := reader.house_word(text, n))}
         refused = [key for key in tally if key.startswith(f"{_WORD}\t") and key.partition("\t")[2] not in words]
         entries = [
             self._entry(heard, term, words[term].reading if term in words else "")
@@ -100,7 +97,7 @@ class Learner:
             confusions=Counter(earlier.confusions) + count_confusions(heard_so),
             tally={key: tally[key] for key in tally.keys() - set(refused)},
             seen=np.union1d(earlier.seen, record_hashes(self._records, earlier.salt)),
-            names=names,
+            names=np.union1d(earlier.names, hashes(reader.names, earlier.salt)),
             rare=rare,
         )
 

@@ -15,12 +15,13 @@ from asrfix.errors import AsrfixError
 from asrfix.text.kana import fold, is_hiragana, is_katakana, spoken_part
 from asrfix.text.readings import guess_reading, nearest_sounds
 from asrfix.text.sounds import loosely, sounds
-from asrfix.text.vocabulary import is_ordinary, standing
+from asrfix.text.vocabulary import is_ordinary, standing, zipf
 from asrfix.text.words import split_words
 
 _MOST_DISTANCE = 0.25  # of phonemes. Past it, the person may have reworded what was said.
 _LONGEST_CHARS = 20
 _RIGHT_PER_WRONG = 4
+_EVERYDAY_ZIPF = 3.5  # a commoner word is left to the context, and needs no protection
 
 Pair = tuple[str, str]  # as it was heard, and as a person corrected it
 
@@ -61,7 +62,10 @@ def propose(pairs: Iterable[Pair], lexicon: Lexicon, least_count: int) -> list[P
     proposals += [
         Proposal(Entry(word, word), 0, count)
         for word, count in found.left_alone.most_common()
-        if count >= least_count and word not in changed and not lexicon.is_real_term(word)
+        if count >= least_count
+        and word not in changed
+        and zipf(word) < _EVERYDAY_ZIPF
+        and not lexicon.is_real_term(word)
     ]
     present = [entry for source in lexicon.sources for entry in source.entries if entry.by_hand]
     taken = {fold(entry.heard) for entry in present}

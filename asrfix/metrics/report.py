@@ -14,6 +14,7 @@ VERDICTS = {
     "no": "Go live: no. A limit is missed.",
     "unclear": "Go live: not shown yet. More pairs would narrow the intervals.",
 }
+_POLICY = "default-src 'none'; img-src data:; style-src 'unsafe-inline'"
 _STYLE = (
     "body{font:15px/1.6 system-ui,sans-serif;max-width:62rem;margin:2rem auto;padding:0 1rem;color:#1c2430}"
     "table{border-collapse:collapse;width:100%}td,th{text-align:left;padding:.3rem .6rem;border-bottom:1px solid #dde}"
@@ -84,7 +85,7 @@ def as_html(setups: Sequence[SetUp], about: Mapping[str, str], plots: Mapping[st
     return "\n".join(
         [
             '<!doctype html><html lang="en"><meta charset="utf-8"><title>asrfix eval</title>',
-            "<meta http-equiv=\"Content-Security-Policy\" content=\"default-src 'none'; img-src data:; style-src 'unsafe-inline'\">",
+            f'<meta http-equiv="Content-Security-Policy" content="{_POLICY}">',
             f'<style>{_STYLE}</style><h1 class="{answer}">{VERDICTS[answer]}</h1>',
             *sections[:2],
             *images,

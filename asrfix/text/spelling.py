@@ -5,19 +5,31 @@ from collections.abc import Iterator, Mapping
 import regex
 
 from asrfix.text.kana import has_kanji
-from asrfix.text.vocabulary import Morpheme, morphemes
+from asrfix.text.vocabulary import Morpheme, is_respelling, morphemes
 
 # These are spelt alike in whatever word they stand. がん is one of them only at a word's edge, beside a kanji.
 _IN_ANY_WORD = {
     "癌": regex.compile(r"癌|(?<=\p{Han})(?:がん|ガン)$|^(?:がん|ガン)(?=\p{Han}|$)"),
-    "頸": regex.compile("頸|頚"),
+    **{
+        pair[0]: regex.compile(f"[{pair}]") for pair in ("頸頚", "靭靱", "膣腟", "嚢囊", "剥剝", "掻搔", "弯彎", "頬頰")
+    },
     "蛋白": regex.compile("蛋白|たんぱく|タンパク"),
 }
 
 
+def is_same_word(word: str, other: str) -> bool:
+    """One may have kana for the other's kanji. Sudachi would also take a wrong kanji for a spelling, as in 硬塞."""
+    for key, pattern in _IN_ANY_WORD.items():
+        word, other = pattern.sub(key, word), pattern.sub(key, other)
+    ours, theirs = (set(filter(has_kanji, each)) for each in (word, other))
+    return (ours <= theirs or theirs <= ours) and is_respelling(word, other)
+
+
 def _key(word: Morpheme) -> str:
     """Sudachi also gives one normal form to a misspelt loanword, and to words that are said otherwise."""
-    return f"{word.normal_form}/{word.reading}" if word.is_common_noun and has_kanji(word.normal_form) else ""
+    is_spelling = word.is_common_noun and has_kanji(word.normal_form)
+    has_other_kanji = any(has_kanji(character) and character not in word.normal_form for character in word.text)
+    return f"{word.normal_form}/{word.reading}" if is_spelling and not has_other_kanji else ""
 
 
 def spellings_in(text: str) -> Iterator[tuple[str, str]]:
