@@ -12,7 +12,8 @@ from asrfix.finetune.corpus import Sample
 
 GENERAL_SHARE = 0.5  # beside each of the user's samples, in one epoch
 # How much of the way from the start to the tuned weights is kept, in the order tried.
-_SHARES = (0.8, 0.6, 0.4, 0.2)
+_SHARES = (0.6, 0.4, 0.2)
+_SHARE_ON_REAL_SPEECH = 0.8  # tried first where recordings can vouch for it. The training voice hides the damage.
 _MOST_RISE, _NOISE_POINTS = 0.1, 1.0  # of the everyday CER
 _MEASURED_CLIPS, _MEASURED_S, _LONGEST_S = 12, 16.0, 16.0
 _CHARS_PER_S, _LONGEST_LINE_CHARS = 5.5, 50
@@ -47,7 +48,9 @@ def _joined(lines: Iterator[str], seconds: float) -> Iterator[Sample]:
             text = ""
 
 
-def pull_back(model: Any, start: Mapping[str, Any], everyday_cer: Callable[[], float]) -> dict[str, float]:
+def pull_back(
+    model: Any, start: Mapping[str, Any], everyday_cer: Callable[[], float], *, is_real: bool
+) -> dict[str, float]:
     """Leaves the model at the largest share of its tuning that does not damage everyday speech."""
     tuned = {name: weights.detach().cpu().clone() for name, weights in model.state_dict().items()}
 
@@ -56,7 +59,7 @@ def pull_back(model: Any, start: Mapping[str, Any], everyday_cer: Callable[[], f
         return everyday_cer()
 
     before = cer_at(0.0)
-    for share in _SHARES:
+    for share in (_SHARE_ON_REAL_SPEECH, *_SHARES) if is_real else _SHARES:
         if (after := cer_at(share)) <= (1 + _MOST_RISE) * before + _NOISE_POINTS:
             return {"kept_share": share, "everyday_cer_before": before, "everyday_cer": after}
     raise AsrfixError(

@@ -87,7 +87,8 @@ def finetune(recipe: Recipe, output: Path) -> None:
         if not recipe.from_scratch:
             everyday = Windows(general.held_out, labels, voices, for_training=False)
             with out.discarding_if_refused():
-                kept |= pull_back(model, _pretrained(source).state_dict(), lambda: _cer(trainer, everyday, labels))
+                start, is_real = _pretrained(source).state_dict(), bool(general.held_out[0].path)
+                kept |= pull_back(model, start, lambda: _cer(trainer, everyday, labels), is_real=is_real)
             kept["cer"] = _cer(trainer, trainer.eval_dataset, labels)
             log.info("Everyday speech: CER %.2f, from %.2f.", kept["everyday_cer"], kept["everyday_cer_before"])
         out.finish(model, source, epochs, kept)
