@@ -6,6 +6,11 @@ from collections.abc import Sequence
 class AsrfixError(Exception):
     """A fault in the input or the set-up. The message names the cause and the cure."""
 
+    def __init__(self, message: str, code: str = "bad_request", **details: str | int) -> None:
+        """The review page has a Japanese message for each code, which the details fill in."""
+        super().__init__(message)
+        self.code, self.details = code, details
+
 
 class ModelUnavailableError(AsrfixError):
     """A model is neither on this machine nor to be had from its hub."""
@@ -21,4 +26,4 @@ def some_of(numbers: Sequence[int], most: int = 5) -> str:
 
 def in_file(name: object, error: AsrfixError) -> AsrfixError:
     """The error, naming the file if it does not yet."""
-    return error if str(name) in str(error) else AsrfixError(f"{name}: {error}")
+    return error if str(name) in str(error) else AsrfixError(f"{name}: {error}", error.code, **error.details)

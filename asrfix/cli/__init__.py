@@ -13,6 +13,7 @@ from asrfix.cli.build_dict import build_dict
 from asrfix.cli.correct import correct, restore
 from asrfix.cli.dictionary import dictionary
 from asrfix.cli.evaluate import calibrate, evaluate
+from asrfix.cli.export import export
 from asrfix.cli.finetune import finetune
 from asrfix.cli.serve import download, serve
 from asrfix.cli.transcribe import transcribe
@@ -41,6 +42,7 @@ class _Commands(click.Group):
         dictionary,
         download,
         evaluate,
+        export,
         finetune,
         restore,
         serve,

@@ -1,5 +1,6 @@
 """asrfix serve and asrfix download"""
 
+import contextlib
 import logging
 import secrets
 import socket
@@ -7,7 +8,15 @@ from pathlib import Path
 
 import click
 
-from asrfix.cli.options import engine_option, hearing_options, lm_options, rule_options
+from asrfix.cli.options import (
+    PATH,
+    engine_option,
+    hearing_options,
+    lm_options,
+    rule_options,
+    text_column,
+    vocabulary_column,
+)
 from asrfix.correct.rules import Rules, users_dictionary
 from asrfix.errors import AsrfixError, missing_extra
 
@@ -26,8 +35,13 @@ _MEGABYTES = click.FloatRange(0, 1000, min_open=True)
     help="A bearer token for every route. Without one, a token is made, and only stored data needs it.",
 )
 @click.option("--allow-edits", is_flag=True, help="Let callers change the first --dict, or else your dictionary.")
+@click.option("--review", type=PATH, metavar="FOLDER", help="Queue the transcripts there, and save each decision.")
+@text_column
+@click.option("--group-by", metavar="COLUMN", help="With --review, rows with the same value here are one call.")
+@vocabulary_column
 @click.option("--queue", type=click.IntRange(min=1), default=256, help="How many requests may wait.")
 @click.option("--max-text-mb", type=_MEGABYTES, default=2.0, help="The largest body with text.")
+@click.option("--max-file-mb", type=_MEGABYTES, default=20.0, help="The largest body with a transcript file.")
 @click.option("--max-audio-mb", type=_MEGABYTES, default=25.0, help="The largest body with a recording.")
 @hearing_options
 @rule_options
@@ -36,8 +50,13 @@ def serve(
     port: int,
     token: str | None,
     allow_edits: bool,
+    review: Path | None,
+    column: str,
+    group_by: str | None,
+    vocabulary_column: str | None,
     queue: int,
     max_text_mb: float,
+    max_file_mb: float,
     max_audio_mb: float,
     model: str | None,
     engine: str,
@@ -52,9 +71,11 @@ def serve(
     except ModuleNotFoundError as error:
         raise missing_extra("asrfix serve", "serve") from error
     from asrfix.models.memory import keep_freed_memory
+    from asrfix.review.desk import open_desk
     from asrfix.server.gate import is_loopback
     from asrfix.server.rules import LiveRules
     from asrfix.server.service import Service, Settings
+    from asrfix.transcripts.parts import Selection
 
     token = (token or "").strip()
     if not (token or is_loopback(host)):
@@ -65,8 +86,10 @@ def serve(
     dictionary = rules.dictionaries[0] if rules.dictionaries else own
     if allow_edits and not dictionary:
         raise AsrfixError("With --only, --allow-edits needs a --dict to change.")
+    if (selection := Selection(column, group_by, vocabulary_column)) != Selection() and not review:
+        raise AsrfixError("--column, --group-by and --vocabulary-column are for the tables of --review.")
     keep_freed_memory()
-    with _bound(host, port) as listener:
+    with _bound(host, port) as listener, contextlib.ExitStack() as stack:
         live = LiveRules(
             rules.corrector,
             rules.dictionaries,
@@ -80,12 +103,13 @@ def serve(
         )
         log.info("Loaded %s.", live.corrector.lexicon.summary)
         live.corrector.correct("手足の経連があります。")  # so that the first caller does not wait for the lazy parts
-        limits = (round(max_text_mb * 10**6), round(max_audio_mb * 10**6))
+        limits = [round(megabytes * 10**6) for megabytes in (max_text_mb, max_audio_mb, max_file_mb)]
         made = "" if token else secrets.token_hex(24)
         settings = Settings(
             token or made, bool(made), dictionary, allow_edits, model, engine, rules.device, queue, *limits
         )
-        service = Service(live, settings)
+        desk = stack.enter_context(open_desk(review, selection, lambda: live.corrector)) if review else None
+        service = Service(live, settings, desk)
         if model:
             service.load_whisper()  # a misspelt name is found now
         # An access log would hold whatever a caller put in an address.

@@ -69,7 +69,9 @@ class Flow:
         A line that is only context for later ones gets no edits.
         """
         if len(text) > MAX_LINE_CHARS:
-            raise AsrfixError(f"A line has {len(text):,} characters, over the limit of {MAX_LINE_CHARS:,}. Split it.")
+            raise AsrfixError(
+                f"A line has {len(text):,} characters, over the limit of {MAX_LINE_CHARS:,}. Split it.", "too_large"
+            )
         proposer = self._proposer_with(self._words_of(call, vocabulary))
         spacing, closed = Spacing(text), text
         places: Sequence[int] = range(len(text))

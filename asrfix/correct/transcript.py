@@ -3,7 +3,7 @@
 import bisect
 import dataclasses
 from collections import defaultdict, deque
-from collections.abc import Hashable, Iterable, Iterator, Sequence
+from collections.abc import Callable, Hashable, Iterable, Iterator, Sequence
 from itertools import accumulate, chain, islice
 
 import regex
@@ -13,7 +13,7 @@ from asrfix.text.edits import Edit, Result, divided
 from asrfix.text.kana import KANJI, KATAKANA
 from asrfix.text.splices import line_spans
 from asrfix.transcripts.lines import PlainText
-from asrfix.transcripts.parts import Corrected, Part, Rendered, Utterance
+from asrfix.transcripts.parts import Corrected, Part, Rendered, Utterance, copied, indent_of
 
 _INSIDE_WORD = regex.compile(f"[{KANJI}{KATAKANA}]{{2}}")
 _MOST_JOINED = 8
@@ -21,13 +21,20 @@ _MOST_JOINED = 8
 _Run = list[tuple[Utterance, Part]]
 
 
-def correct_parts(parts: Iterable[Part | None], flow: Flow, *, context: bool = True) -> Iterator[Corrected]:
-    """Each part in turn. At a None, all that has come is finished."""
+def correct_parts(
+    parts: Iterable[Part | None],
+    flow: Flow,
+    *,
+    context: bool = True,
+    progress: Callable[[int], None] = lambda count: None,
+) -> Iterator[Corrected]:
+    """Each part in turn. At a None, all that has come is finished. `progress` hears how many utterances are."""
     waiting_parts: deque[tuple[Part, int]] = deque()  # each with how many results it waits for
     waiting_runs: deque[_Run] = deque()
     done: deque[Result] = deque()
     speakers: defaultdict[Hashable, set[str]] = defaultdict(set)  # by document
     run: _Run = []
+    finished_count = 0
 
     def close_run() -> None:
         if run:
@@ -38,9 +45,12 @@ def correct_parts(parts: Iterable[Part | None], flow: Flow, *, context: bool = T
             run.clear()
 
     def finished(results: Sequence[Result]) -> Iterator[Corrected]:
+        nonlocal finished_count
         for result in results:
             joined = waiting_runs.popleft()
+            finished_count += len(joined)
             done.extend(_shared_out(result, joined, speakers[joined[0][1].document]))
+        progress(finished_count)
         while waiting_parts and len(done) >= waiting_parts[0][1]:
             part, count = waiting_parts.popleft()
             own = _with_copies(part, [done.popleft() for _ in range(count)])
@@ -103,24 +113,9 @@ def _with_copies(part: Part, originals: Sequence[Result]) -> list[Result]:
     places = (at for at, utterance in enumerate(part.utterances) if utterance.copy_of is None)
     results = dict(zip(places, originals, strict=True))
     return [
-        results[at] if utterance.copy_of is None else _copied(results[utterance.copy_of], utterance.text)
+        results[at] if utterance.copy_of is None else copied(results[utterance.copy_of], utterance.text)
         for at, utterance in enumerate(part.utterances)
     ]
-
-
-def _copied(whole: Result, text: str) -> Result:
-    """The applied edits, as far as a line that is still growing shows them."""
-    shift, edits = _indent(text) - _indent(whole.original), []
-    shown = len(text.rstrip()) - shift
-    for edit in (edit for edit in whole.applied if edit.start < shown):
-        start, end, term = divided(edit, [shown] if shown < edit.end else [])[0]
-        if term and term != (heard := whole.original[start:end]):
-            edits.append(dataclasses.replace(edit, start=start + shift, end=end + shift, heard=heard, term=term))
-    return Result.of(text, edits)
-
-
-def _indent(text: str) -> int:
-    return len(text) - len(text.lstrip())
 
 
 def _may_cut_a_word(before: Utterance, after: Utterance) -> bool:
@@ -131,7 +126,7 @@ def _may_cut_a_word(before: Utterance, after: Utterance) -> bool:
 
 def _trimmed(run: _Run) -> list[tuple[int, str]]:
     """Each utterance without the spaces around it, and how many went from its start."""
-    return [(_indent(utterance.text), utterance.text.strip()) for utterance, _ in run]
+    return [(indent_of(utterance.text), utterance.text.strip()) for utterance, _ in run]
 
 
 def _shared_out(result: Result, run: _Run, speakers: set[str]) -> list[Result]:
@@ -153,7 +148,11 @@ def _shared_out(result: Result, run: _Run, speakers: set[str]) -> list[Result]:
         elif edit.action == "apply" and not all(piece.text for piece in pieces):
             edit = dataclasses.replace(edit, action="suggest", reason="it runs on into the next cue")
         elif edit.action == "apply" and pieces[1:]:
-            edit = dataclasses.replace(edit, reason=f"{edit.reason}; part of {edit.term}, which a cue's end cuts")
+            edit = dataclasses.replace(
+                edit,
+                reason=f"{edit.reason}; part of {edit.term}, which a cue's end cuts",
+                whole=(edit.heard, edit.term),
+            )
         for start, end, term in pieces if edit.action == "apply" else [pieces[0]._replace(text=edit.term)]:
             i = bisect.bisect_right(starts, start) - 1
             heard, shift = (

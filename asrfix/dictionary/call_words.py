@@ -32,7 +32,9 @@ def checked(words: Iterable[str]) -> tuple[str, ...]:
 
 def refuse_too_many(words: Sized) -> None:
     if len(words) > MOST_WORDS:
-        raise AsrfixError(f"A call's vocabulary has at most {MOST_WORDS:,} words. Give a longer list with --terms.")
+        raise AsrfixError(
+            f"A call's vocabulary has at most {MOST_WORDS:,} words. Give a longer list with --terms.", "too_many_words"
+        )
 
 
 def terms_of(words: Iterable[str]) -> Iterator[Term]:

@@ -48,7 +48,7 @@ class Dictionary:
     def checked(self) -> "Dictionary":
         if self.faults:
             more = f" `asrfix dict check` lists {len(self.faults) - 1} more." if self.faults[1:] else ""
-            raise AsrfixError(f"{self.faults[0]}{more}")
+            raise AsrfixError(f"{self.faults[0]}{more}", "dictionary_broken")
         return self
 
 
@@ -95,6 +95,15 @@ def format_line(entry: Entry, earlier_line: str = "") -> str:
     return format_entry(entry) + "\t# forced" * entry.is_forced + comment
 
 
+def comment_in(line: str) -> str:
+    """The words of a line's comment, whether it is the whole line or its end."""
+    bare = visible(line).lstrip(",;")
+    if _BEGIN.match(bare) or _END.match(bare) or bare.startswith(HEADER[:6]):
+        return ""
+    found = _TRAILING_COMMENT.search(_FORCED.sub("", line))
+    return (bare if _COMMENT.match(bare) else found[0] if found else "").strip(' \t\u3000",;#＃')
+
+
 def _cells(line: str) -> list[str]:
     """An empty cell between two others stays, so that a reading cannot slide into the term's place."""
     line = _TRAILING_COMMENT.sub("", line).strip(" ")
@@ -139,15 +148,16 @@ def entry_from(heard: str, term: str, reading: str = "") -> Entry:
     """An entry to write by hand, checked to read back as it was given."""
     cells = [visible(cell) for cell in (heard, term, reading)]
     if not all(cells[:2]) or regex.search(r"\p{Cc}", "".join(cells)):
-        raise AsrfixError("An entry needs what was heard and the term, each on one line and with no tab.")
+        raise AsrfixError("An entry needs what was heard and the term, each on one line and with no tab.", "bad_entry")
     entry = _entry(cells if reading else cells[:2], f"{heard} {term}")
     if isinstance(entry, Fault):
-        raise AsrfixError(str(entry))
+        raise AsrfixError(str(entry), "bad_entry")
     line = format_entry(entry)
     again = parse_dictionary(TextFile("", b"", line, "utf_8")).entries
     if [format_entry(each) for each in again] != [line] or entry.take or {entry.heard[0], entry.term[0]} & set("=+-@"):
         raise AsrfixError(
-            f"“{heard} {term}” would be read as a comment, a header or a formula, so it cannot be an entry."
+            f"“{heard} {term}” would be read as a comment, a header or a formula, so it cannot be an entry.",
+            "bad_entry",
         )
     return entry
 

@@ -43,7 +43,9 @@ def beside(path: Path, suffix: str) -> Path:
 def locked(path: Path) -> Iterator[TextFile]:
     # Excel and LibreOffice would overwrite the change when they next save, even where the system allows it.
     if any(path.with_name(name).exists() for name in (f"~${path.name}", f".~lock.{path.name}#")):
-        raise AsrfixError(f"{path} is locked by Excel or another spreadsheet. Close it there and run this again.")
+        raise AsrfixError(
+            f"{path} is locked by Excel or another spreadsheet. Close it there and run this again.", "dictionary_locked"
+        )
     busy = f"Another asrfix is still changing {path}. Try again."
     with lock_beside(path, "lock", _LOCK_WAIT_S, busy), explained(path, "write"):
         yield open_dictionary(path)
@@ -55,7 +57,7 @@ def lock_beside(path: Path, suffix: str, wait_s: float, busy: str) -> Iterator[N
         try:
             lock = FileLock(beside(path, suffix), timeout=wait_s).acquire()
         except Timeout as error:
-            raise AsrfixError(busy) from error
+            raise AsrfixError(busy, "dictionary_locked") from error
     with lock:
         if path.exists():  # the lock file stays, and one that root owns would shut the dictionary's owner out
             hand_over(beside(path, suffix), path)
@@ -74,7 +76,7 @@ def add_by_hand(path: Path, entry: Entry) -> bool:
             write_atomically(path, file.spliced([Splice(start, end, line)]))
             return True
         if not file.can_hold(format_entry(entry)):
-            raise AsrfixError(cannot_hold(file, f"{entry.heard} {entry.term}"))
+            raise AsrfixError(cannot_hold(file, f"{entry.heard} {entry.term}"), "dictionary_cannot_hold")
         _insert(path, file, len(file.text), [format_line(entry)])
         return True
 
@@ -86,7 +88,7 @@ def merge_mined(path: Path, entries: Sequence[Entry]) -> None:
         present = {format_entry(entry) for entry in dictionary.entries}
         lines = [line for line in dict.fromkeys(map(format_entry, entries)) if line not in present]
         if unfit := next((line for line in lines if not file.can_hold(line)), None):
-            raise AsrfixError(cannot_hold(file, unfit.split("\t")[1]))
+            raise AsrfixError(cannot_hold(file, unfit.split("\t")[1]), "dictionary_cannot_hold")
         if dictionary.block_end is None:
             _insert(path, file, len(file.text), ["", BLOCK_BEGIN, *lines, BLOCK_END])
         elif lines:

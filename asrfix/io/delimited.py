@@ -72,7 +72,11 @@ def cells_at(text: str, at: int, delimiter: str, number: int = 1) -> tuple[list[
         text, at, delimiter, may_start_with_quote=delimiter == "\t" and "\t" in _LINE.match(text, at)[1]
     )
     if not cells:
-        raise AsrfixError(f"line {number}: a quote is not closed, or text follows it. Double any quote inside a cell.")
+        raise AsrfixError(
+            f"line {number}: a quote is not closed, or text follows it. Double any quote inside a cell.",
+            "bad_quote",
+            line=number,
+        )
     return cells, end
 
 

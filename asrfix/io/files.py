@@ -18,6 +18,7 @@ MAX_FILE_BYTES = 100_000_000
 MAX_LINE_CHARS = 500_000
 BOMS = {codecs.BOM_UTF8: "utf_8", codecs.BOM_UTF16_LE: "utf_16_le", codecs.BOM_UTF16_BE: "utf_16_be"}
 _CODECS = {"UTF-8": "utf_8", "Shift_JIS": "cp932", "EUC-JP": "euc_jp"}  # by the detector's names
+_DOCUMENTS = (b"PK\x03\x04", b"%PDF-", b"\xd0\xcf\x11\xe0", b"{\\rtf")
 _CONTROL = r"[\x00-\x08\x0e-\x19]|\x1b(?!\[)"
 _NOT_TEXT = dict.fromkeys([*_CODECS.values(), *BOMS.values()], regex.compile(_CONTROL))
 # Damaged UTF-8 can be valid CP932, in which every kana starts with one of these three.
@@ -62,6 +63,8 @@ class TextFile:
 
 
 def decode(data: bytes, name: str, first_line: int = 1) -> TextFile:
+    if data.startswith(_DOCUMENTS):
+        raise AsrfixError(f"{name} is a Word, PDF or other document. Save its text as .txt.", "not_a_transcript")
     bom = next((bom for bom in BOMS if data.startswith(bom)), b"")
     detector = EncodingDetector()
     detector.feed(data, last=False)  # so that a file that is cut off still shows its encoding
@@ -77,7 +80,9 @@ def decode_as(data: bytes, encoding: str, name: str, first_line: int = 1) -> str
     read = max(text, _readable_start(data, "utf_8")[0], key=count_line_ends)
     raise AsrfixError(
         f"{name}: line {first_line + count_line_ends(read)} is not text in UTF-8, CP932, EUC-JP or UTF-16: it holds a "
-        "broken or a control character, or the file is cut off there. Retype that line, and save the file as UTF-8."
+        "broken or a control character, or the file is cut off there. Retype that line, and save the file as UTF-8.",
+        "not_text",
+        line=first_line + count_line_ends(read),
     )
 
 
@@ -109,7 +114,9 @@ def explained(path: Path | str, verb: str) -> Iterator[None]:
             errno.ELOOP: "it is a link that leads back to itself",
             errno.EISDIR: "it is a folder. Name a file",
         }
-        raise AsrfixError(f"Cannot {verb} {path}: {cures.get(error.errno or 0, error.strerror)}.") from error
+        raise AsrfixError(
+            f"Cannot {verb} {path}: {cures.get(error.errno or 0, error.strerror)}.", "file_access"
+        ) from error
 
 
 def read_bytes(path: Path) -> bytes:
@@ -122,7 +129,7 @@ def read_whole(stream: BinaryIO, name: str) -> bytes:
     while len(data) <= MAX_FILE_BYTES and (more := stream.read(max(1 << 20, len(data)))):
         data += more
     if len(data) > MAX_FILE_BYTES:
-        raise AsrfixError(f"{name} is over the limit of {MAX_FILE_BYTES // 10**6} MB. Split it.")
+        raise AsrfixError(f"{name} is over the limit of {MAX_FILE_BYTES // 10**6} MB. Split it.", "too_large")
     return data
 
 

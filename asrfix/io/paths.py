@@ -30,10 +30,12 @@ def writable(path: Path) -> Path:
         path.stat()
     except OSError as error:
         if error.errno == errno.ELOOP:
-            raise AsrfixError(f"Cannot write {path}: it is a link that leads back to itself.") from error
+            raise AsrfixError(f"Cannot write {path}: it is a link that leads back to itself.", "file_access") from error
         # new/../a.txt passes every check for a new file, and is a.txt.
         if os.path.lexists(target):
-            raise AsrfixError(f"{path} leads through a missing folder to {target}, which is already there.") from error
+            raise AsrfixError(
+                f"{path} leads through a missing folder to {target}, which is already there.", "file_access"
+            ) from error
     return target
 
 

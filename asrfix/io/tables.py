@@ -58,7 +58,11 @@ class Table:
     def refuse_ragged(self, row: Row, place: str) -> None:
         width = self.header.width
         if row.width > width and any(cell.strip() for column, cell in row.cells.items() if column >= width):
-            raise AsrfixError(f"{place} has more cells than the header. Put quotes around text with a separator.")
+            raise AsrfixError(
+                f"{place} has more cells than the header. Put quotes around text with a separator.",
+                "ragged_row",
+                line=row.line,
+            )
 
 
 def find_table(rows: Sequence[Row], fits: Callable[[Table], object]) -> Table | None:

@@ -20,5 +20,5 @@ def words_in_cell(cell: str) -> tuple[str, ...]:
 def words_in_field(value: object, place: str) -> tuple[str, ...]:
     cells = value if isinstance(value, list) else [value]
     if not all(cell is None or isinstance(cell, str) for cell in cells):
-        raise AsrfixError(f"{place}: the vocabulary is not a list of strings.")
+        raise AsrfixError(f"{place}: the vocabulary is not a list of strings.", "bad_vocabulary")
     return tuple(word for cell in cells for word in words_in_cell(str(cell or "")))

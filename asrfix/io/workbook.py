@@ -89,9 +89,11 @@ def _sheets(archive: Archive, main: str) -> tuple[list[Sheet], bool]:
     def add_sheet(sheet: Attributes) -> None:
         name = sheet["name"]
         if len(name) > _MOST_NAME_CHARS:
-            raise AsrfixError(f"a sheet's name is over the limit of {_MOST_NAME_CHARS} characters. Shorten it.")
+            raise AsrfixError(
+                f"a sheet's name is over the limit of {_MOST_NAME_CHARS} characters. Shorten it.", "bad_workbook"
+            )
         if name in sheets:
-            raise AsrfixError("two sheets have the same name. Rename one.")
+            raise AsrfixError("two sheets have the same name. Rename one.", "bad_workbook")
         # Old macro workbooks list their modules as sheets with no link.
         if link := next((value for key, value in sheet.items() if key.endswith(":id")), ""):
             # A member serves one sheet, or a small file could have it read without end.

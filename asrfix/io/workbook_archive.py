@@ -24,7 +24,9 @@ def broken_explained() -> Iterator[None]:
     try:
         yield
     except (*_BROKEN, *_BAD_VALUE) as error:
-        raise AsrfixError("it is not a whole XLSX workbook, or it has a password. Save it again from Excel.") from error
+        raise AsrfixError(
+            "it is not a whole XLSX workbook, or it has a password. Save it again from Excel.", "bad_workbook"
+        ) from error
 
 
 class Archive:

@@ -59,7 +59,7 @@ def _change_runs(string: Element, change: Change) -> None:
     runs = [run for child in string for run in ([child] if local_name(child.tag) == "t" else _children(child, "t"))]
     for run, text in zip(runs, change([run.text or "" for run in runs]), strict=True):
         if _NOT_XML.search(text):
-            raise AsrfixError("a workbook cannot hold a control character. Take it out of the term.")
+            raise AsrfixError("a workbook cannot hold a control character. Take it out of the term.", "bad_workbook")
         run.text = text
         run.set("xml:space", "preserve")
 

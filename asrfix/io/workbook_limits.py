@@ -53,4 +53,4 @@ class Budget:
     def spend(self, measure: Measure, amount: int) -> None:
         self._spent[measure] += amount
         if self._spent[measure] > (limit := getattr(self._limits, measure)):
-            raise AsrfixError(_REFUSALS[measure].format(limit))
+            raise AsrfixError(_REFUSALS[measure].format(limit), "too_large")

@@ -122,7 +122,9 @@ def element_at(xml: bytes, offset: int) -> tuple[Element, int]:
 
 def _parser() -> expat.XMLParserType:
     def refuse(*_: object) -> None:
-        raise AsrfixError("its XML has a DOCTYPE, which no workbook may have. Save it again from Excel.")
+        raise AsrfixError(
+            "its XML has a DOCTYPE, which no workbook may have. Save it again from Excel.", "bad_workbook"
+        )
 
     # The format allows UTF-8 and UTF-16 alone, and expat knows UTF-16 by its first bytes whatever it is told.
     parser = expat.ParserCreate("utf-8")
@@ -132,4 +134,6 @@ def _parser() -> expat.XMLParserType:
 
 
 def too_long() -> AsrfixError:
-    return AsrfixError(f"a cell or a tag in it is over the limit of {MOST_ELEMENT_BYTES:,} bytes of XML. Shorten it.")
+    return AsrfixError(
+        f"a cell or a tag in it is over the limit of {MOST_ELEMENT_BYTES:,} bytes of XML. Shorten it.", "too_large"
+    )

@@ -18,11 +18,13 @@ from starlette.formparsers import MultiPartParser
 
 from asrfix import __version__
 from asrfix.errors import AsrfixError
-from asrfix.server import entries, recordings, texts, uploads
+from asrfix.review.events import ConflictError
+from asrfix.server import entries, queue, recordings, reviews, texts, uploads
 from asrfix.server.fields import refuse_query
-from asrfix.server.gate import REALTIME_PATH, Gate, refusal
+from asrfix.server.gate import REALTIME_PATH, Gate
 from asrfix.server.metrics import Timing
 from asrfix.server.realtime.session import realtime
+from asrfix.server.refusals import error_in, refusal
 from asrfix.server.service import Service, TheService
 
 _PAGE = Path(__file__).parent / "page"
@@ -32,7 +34,8 @@ _status = APIRouter(tags=["status"])
 class Problem(BaseModel):
     message: str
     type: str
-    code: str | None
+    code: str
+    details: dict[str, str | int]
 
 
 class Refusal(BaseModel):
@@ -51,7 +54,9 @@ class Health(BaseModel):
     """A fault may quote a dictionary, so its cause needs the token."""
 
     status: str
+    has_queue: bool = False
     faults: list[str] = []
+    codes: list[str] = []
     versions: dict[str, str] = {}
     llm: LlmHealth | None = None
 
@@ -66,12 +71,15 @@ async def health(request: Request, service: TheService) -> Health:
     others += ["Live calls are behind, and new ones are refused."] * service.load.is_behind
     status = "degraded" if faults or others else "ok"
     if request.scope["has_token"]:
-        causes = list(faults.values())
+        causes = list(map(str, faults.values()))
     elif request.scope["is_local"]:
         causes = [f"{path.name} as it now is on disk is not in force. The log says why." for path in faults]
     else:
-        return Health(status=status)
-    health = Health(status=status, faults=causes + others, versions=corrector.versions)
+        return Health(status=status, has_queue=bool(service.desk))
+    codes = [fault.code for fault in faults.values()] + ["llm_failing"] * bool(rewriter and rewriter.fault)
+    health = Health(
+        status=status, has_queue=bool(service.desk), faults=causes + others, codes=codes, versions=corrector.versions
+    )
     if rewriter:
         lines = rewriter.lines
         health.llm = LlmHealth(
@@ -92,13 +100,12 @@ async def page() -> FileResponse:
 
 async def _refuse(_: Request, error: Exception) -> Response:
     if isinstance(error, HTTPException):
-        return refusal(error.status_code, error.detail, error.headers)
+        return refusal(error.status_code, error_in(error), error.headers)
     if isinstance(error, RequestValidationError):  # its own answer would quote the input
         faults = (f"{'.'.join(map(str, fault['loc']))}: {fault['msg']}." for fault in error.errors()[:5])
-        return refusal(422, " ".join(faults))
-    if isinstance(error, entries.DrugSwapError):
-        return refusal(409, str(error), code="drug_swap")
-    return refusal(400, str(error))
+        return refusal(422, AsrfixError(" ".join(faults), "bad_request"))
+    assert isinstance(error, AsrfixError)
+    return refusal(409 if isinstance(error, ConflictError) else 503 if error.code == "store_failed" else 400, error)
 
 
 def create_app(service: Service) -> FastAPI:
@@ -117,7 +124,7 @@ def create_app(service: Service) -> FastAPI:
         telemetry={"tracing": False, "metrics": False, "logs": False, "auto_configure": False},
     )
     app.state.service = service
-    for router in (texts.router, uploads.router, entries.router):
+    for router in (texts.router, uploads.router, reviews.router, entries.router, queue.router):
         app.include_router(router, dependencies=[Depends(refuse_query)])
     app.include_router(recordings.router)  # OpenAI's clients send fields that mean nothing here
     app.include_router(_status)

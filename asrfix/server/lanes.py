@@ -7,14 +7,15 @@ from collections.abc import Callable, Sequence
 from concurrent.futures import Future
 from typing import Generic, TypeVar
 
-from starlette.exceptions import HTTPException
+from asrfix.errors import AsrfixError
+from asrfix.server.refusals import Refused
 
 Job = TypeVar("Job")
 Answer = TypeVar("Answer")
 
 
-def busy() -> HTTPException:
-    return HTTPException(503, "The queue is full. Try again shortly.", {"Retry-After": "1"})
+def busy() -> Refused:
+    return Refused(503, AsrfixError("The queue is full. Try again shortly.", "busy"), {"Retry-After": "1"})
 
 
 class Lane(Generic[Job, Answer]):

@@ -8,11 +8,11 @@ from typing import Annotated, Any, Literal
 
 from fastapi import APIRouter, Form, Response, UploadFile
 from fastapi.responses import JSONResponse, PlainTextResponse
-from starlette.exceptions import HTTPException
 
 from asrfix.dictionary.call_words import checked, words_in_prompt
 from asrfix.errors import AsrfixError
 from asrfix.server.gate import AUDIO_PATH
+from asrfix.server.refusals import Refused
 from asrfix.server.service import Service, TheService
 from asrfix.server.texts import marks_out
 from asrfix.speech.audio import SAMPLE_RATE_HZ
@@ -46,7 +46,7 @@ async def transcriptions(
     is_verbose, is_diarized = response_format == "verbose_json", response_format == "diarized_json"
     has_cues = response_format in ("srt", "vtt", "verbose_json")
     if stream and has_cues:
-        raise AsrfixError("Only json, text and diarized_json can be streamed.")
+        raise AsrfixError("Only json, text and diarized_json can be streamed.", "bad_request")
     options = {
         "language": language,
         "languages": languages or (),
@@ -74,12 +74,19 @@ async def transcriptions(
     return JSONResponse({"text": text} | (_verbose(segments, seconds) if is_verbose else {}))
 
 
-def _transcribed(service: Service, data: bytes, options: dict[str, Any]) -> tuple[float, list[Segment]]:
-    # Decoding takes a moment and Whisper takes minutes, so a bad or endless recording is found first.
+def seconds_of(data: bytes, *, split: bool = False) -> float:
+    """Decoding takes a moment and Whisper takes minutes, so a bad or endless recording is found first."""
     seconds = 0.0
-    for block in file_blocks(io.BytesIO(data), split=options["split_channels"]):
+    for block in file_blocks(io.BytesIO(data), split=split):
         if (seconds := seconds + block.shape[1] / SAMPLE_RATE_HZ) > _MOST_S:
-            raise HTTPException(413, f"A recording lasts at most {_MOST_S // 3600} hours. Split it.")
+            raise Refused(
+                413, AsrfixError(f"A recording lasts at most {_MOST_S // 3600} hours. Split it.", "too_large")
+            )
+    return seconds
+
+
+def _transcribed(service: Service, data: bytes, options: dict[str, Any]) -> tuple[float, list[Segment]]:
+    seconds = seconds_of(data, split=options["split_channels"])
     return seconds, list(service.transcriber().transcribe(io.BytesIO(data), **options))
 
 

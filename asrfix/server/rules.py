@@ -18,6 +18,7 @@ from asrfix.dictionary.lexicon import (
     profile_source,
     term_source,
 )
+from asrfix.errors import AsrfixError
 from asrfix.io.paths import identity
 from asrfix.server.watched import Watched
 
@@ -56,17 +57,17 @@ class LiveRules:
         self._watcher.start()
 
     @property
-    def faults(self) -> dict[Path, str]:
+    def faults(self) -> dict[Path, AsrfixError]:
         return {file.path: file.fault for file in self._files if file.fault}
 
     @property
     def lists(self) -> list[Source]:
         return [file.source for file in self._files if file.source and file.source.terms]
 
-    def fault_in(self, path: Path) -> str:
+    def fault_in(self, path: Path) -> AsrfixError | None:
         """Of the file as it is now, even if it has only just been saved."""
         self.refresh(at_once=True)
-        return self.faults.get(path, "")
+        return self.faults.get(path)
 
     def refresh(self, *, at_once: bool = False) -> None:
         with self._lock:

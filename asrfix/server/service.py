@@ -8,14 +8,15 @@ from pathlib import Path
 from typing import TYPE_CHECKING, Annotated, Any
 
 from fastapi import Depends, Request
-from starlette.exceptions import HTTPException
 
 from asrfix.correct.transcript import correct_together
 from asrfix.dictionary.call_words import checked, refuse_too_many
 from asrfix.errors import AsrfixError
+from asrfix.review.desk import Desk
 from asrfix.server.lanes import Lane
 from asrfix.server.metrics import Metrics
 from asrfix.server.realtime.load import Load
+from asrfix.server.refusals import Refused
 from asrfix.server.rules import LiveRules
 from asrfix.transcripts.parts import Corrected, Part
 
@@ -41,6 +42,7 @@ class Settings:
     queue: int = 256
     most_text_bytes: int = 2_000_000
     most_audio_bytes: int = 25_000_000
+    most_file_bytes: int = 20_000_000
 
 
 def with_vocabulary(document: Document, words: Iterable[str]) -> Document:
@@ -59,9 +61,18 @@ def with_vocabulary(document: Document, words: Iterable[str]) -> Document:
     return [extended(part) for part in document] if added else document
 
 
+def refuse_too_long(documents: Sequence[Document]) -> int:
+    """Gives their characters of speech."""
+    chars = sum(len(u.text) + 1 for document in documents for part in document for u in part.utterances)
+    if chars > MOST_SPEECH_CHARS:
+        message = f"A request holds at most {MOST_SPEECH_CHARS:,} characters of speech. Split it."
+        raise Refused(413, AsrfixError(message, "too_large"))
+    return chars
+
+
 class Service:
-    def __init__(self, rules: LiveRules, settings: Settings) -> None:
-        self.rules, self.settings, self.metrics = rules, settings, Metrics()
+    def __init__(self, rules: LiveRules, settings: Settings, desk: Desk | None = None) -> None:
+        self.rules, self.settings, self.desk, self.metrics = rules, settings, desk, Metrics()
         self._transcriber: Transcriber | None = None
         self._loading = threading.Lock()
         # A long document or a recording has a lane of its own, so that a live call does not wait behind it.
@@ -70,21 +81,21 @@ class Service:
             functools.partial(self._correct, live=True), most_waiting=settings.queue, batch=_REQUESTS_PER_BATCH
         )
         self._long = Lane(self._correct, most_waiting=fewer, batch=1)
+        self.reviews: Lane[Callable[[], Any], Any] = Lane(_each_in_turn, most_waiting=fewer, batch=1)
         self.recordings: Lane[Callable[[], Any], Any] = Lane(_each_in_turn, most_waiting=fewer, batch=1)
         self.live_calls: Lane[Callable[[], Any], Any] = Lane(_each_in_turn, most_waiting=0, batch=1)  # `load` bounds it
         self.load = Load(most_calls=fewer)
         lanes: dict[str, Lane[Any, Any]] = {
             "short": self._short,
             "long": self._long,
+            "review": self.reviews,
             "audio": self.recordings,
             "live": self.live_calls,
         }
         self.metrics.watch(lanes, rules)
 
     async def corrected(self, documents: Sequence[Document], *, live: bool = False) -> list[list[Corrected]]:
-        chars = sum(len(u.text) + 1 for document in documents for part in document for u in part.utterances)
-        if chars > MOST_SPEECH_CHARS:
-            raise HTTPException(413, f"A request holds at most {MOST_SPEECH_CHARS:,} characters of speech. Split it.")
+        chars = refuse_too_long(documents)
         # With an LLM, the short lane has a deadline, which is not for files.
         is_short = chars <= _SHORT_CHARS and (live or not self.rules.corrector.rewriter)
         return await (self._short if is_short else self._long).answer(documents)
@@ -100,7 +111,7 @@ class Service:
         try:
             return self.load_whisper(live=live).with_corrector(self.rules.corrector)
         except AsrfixError as error:
-            raise HTTPException(503, str(error)) from error
+            raise Refused(503, AsrfixError(str(error), "whisper_unavailable")) from error
 
     def load_whisper(self, *, live: bool = False) -> "Transcriber":
         from asrfix.transcribe.transcriber import Transcriber

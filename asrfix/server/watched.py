@@ -47,7 +47,7 @@ def _lines(source: Source | None) -> dict[_Line, None]:
 class Watched:
     def __init__(self, path: Path, read: Callable[[Path], Source], *, is_optional: bool = False) -> None:
         self.path, self._read = path, read
-        self.fault = ""
+        self.fault: AsrfixError | None = None
         self._unconfirmed: tuple[str, int] | None = None  # the digest and the time of a save that may have stalled
         self._stamp = self._judged_stamp = self._stamp_now()
         self._changed_at = time.monotonic()
@@ -82,25 +82,28 @@ class Watched:
             if text is not None:
                 self._check_losses(source)
         except AsrfixError as error:
-            if self.fault != str(error):
+            if str(self.fault) != str(error):
                 log.warning("%s The last good version stays in force.", error)
             # It is tried again, since a lock that another program holds goes without a change to the file.
-            self.fault, self._changed_at = str(error), time.monotonic()
+            self.fault, self._changed_at = error, time.monotonic()
             return False
         self._unconfirmed = None
-        self.source, self._good_text, self._judged_stamp, self.fault = source, text, stamp, ""
+        self.source, self._good_text, self._judged_stamp, self.fault = source, text, stamp, None
         return True
 
     def _is_doubtful(self, text: str) -> bool:
         """Whether a save that is still going on could look like this. Raises if nothing else could."""
         good = self._good_text or ""
         if not text.strip() and good.strip():
-            raise AsrfixError(f"{self.path} is empty. To clear it, leave a comment line in it.")
+            raise AsrfixError(f"{self.path} is empty. To clear it, leave a comment line in it.", "dictionary_empty")
         if text.endswith(("\n", "\r")) or not text:
             return good.startswith(text) and good != text
         *others, last = lines_of(text)
         if any(line.startswith(last) and line != last and line not in others for line in lines_of(good)):
-            raise AsrfixError(f"{self.path} looks half-saved: its last line is cut. If not, end it with a line break.")
+            raise AsrfixError(
+                f"{self.path} looks half-saved: its last line is cut. If not, end it with a line break.",
+                "dictionary_half_saved",
+            )
         return True
 
     def _check_losses(self, source: Source) -> None:
@@ -121,7 +124,8 @@ class Watched:
             if saved_at == self._saved_at():
                 raise AsrfixError(
                     f"{self.path} has lost {len(lost)} of its lines, as if a save had stalled. "
-                    "If you deleted them, save the file once more."
+                    "If you deleted them, save the file once more.",
+                    "dictionary_lost_lines",
                 )
         if protections:
             log.warning("%d protection(s) were deleted from %s.", protections, self.path)

@@ -50,9 +50,13 @@ def file_blocks(source: Path | BinaryIO, *, split: bool = False, live: bool = Fa
                 block_samples = SAMPLE_RATE_HZ // _LIVE_BLOCKS_PER_S if live else _FILE_BLOCK_SAMPLES
                 yield from sound_of(container, name, block_samples, split=split)
         except (av.FFmpegError, ValueError) as error:
-            raise AsrfixError(f"{name} is damaged, or is not a recording. Export it again as WAV or MP3.") from error
+            raise AsrfixError(
+                f"{name} is damaged, or is not a recording. Export it again as WAV or MP3.", "bad_recording"
+            ) from error
         except OSError as error:  # FFmpeg seeks to before the start of an empty or torn file
-            raise AsrfixError(f"{name} is empty or cannot be read to its end. Copy it again.") from error
+            raise AsrfixError(
+                f"{name} is empty or cannot be read to its end. Copy it again.", "bad_recording"
+            ) from error
 
 
 def read_audio(path: Path, most_s: float) -> Audio:
@@ -60,9 +64,9 @@ def read_audio(path: Path, most_s: float) -> Audio:
     audio = np.empty(0, np.float32)
     for block in file_blocks(path):
         if len(audio := np.concatenate([audio, block[0]])) > most_s * SAMPLE_RATE_HZ:
-            raise AsrfixError(f"{path} lasts over {most_s:g} s. Cut it, and its text, into shorter clips.")
+            raise AsrfixError(f"{path} lasts over {most_s:g} s. Cut it, and its text, into shorter clips.", "too_large")
     if not len(audio):
-        raise AsrfixError(f"{path} holds no sound. Export it again.")
+        raise AsrfixError(f"{path} holds no sound. Export it again.", "bad_recording")
     return audio
 
 
@@ -127,7 +131,9 @@ def microphone_blocks(stop: threading.Event, *, split: bool = False) -> Blocks:
     except ImportError as error:
         raise missing_extra("The microphone", "mic") from error
     except OSError as error:
-        raise AsrfixError("The microphone needs PortAudio. On Debian or Ubuntu, install libportaudio2.") from error
+        raise AsrfixError(
+            "The microphone needs PortAudio. On Debian or Ubuntu, install libportaudio2.", "no_microphone"
+        ) from error
     # Sound keeps coming while Whisper works, and a blocking read would drop it.
     chunks: queue.SimpleQueue[bytes] = queue.SimpleQueue()
     try:
@@ -141,4 +147,6 @@ def microphone_blocks(stop: threading.Event, *, split: bool = False) -> Blocks:
         ):
             yield from pcm_blocks(iter(chunks.get, b""), rate_hz, 1 + split)
     except sounddevice.PortAudioError as error:
-        raise AsrfixError(f"No microphone could be opened ({error}). Check the system's input device.") from error
+        raise AsrfixError(
+            f"No microphone could be opened ({error}). Check the system's input device.", "no_microphone"
+        ) from error

@@ -62,7 +62,7 @@ def sound_of(container: Any, name: str, block_samples: int, *, split: bool) -> I
     streams = _spoken_streams(container, name)
     channels = [stream.codec_context.layout.nb_channels for stream in streams]
     if split and len(streams) != 2 and set(channels) != {2}:
-        raise AsrfixError(f"{name} has {sum(channels)} channel(s). Splitting needs two.")
+        raise AsrfixError(f"{name} has {sum(channels)} channel(s). Splitting needs two.", "bad_recording")
     pieces = _pieces(container, streams, name)
     if split and len(streams) == 2:
         sides = np.eye(2, dtype=np.float32)[:, :, None]
@@ -74,7 +74,7 @@ def sound_of(container: Any, name: str, block_samples: int, *, split: bool) -> I
 def _spoken_streams(container: Any, name: str) -> list[Any]:
     """Two tracks are the two sides of a call, unless they say that one is a translation."""
     if not (readable := [stream for stream in container.streams.audio if stream.codec_context]):
-        raise AsrfixError(f"{name} has no sound track.")
+        raise AsrfixError(f"{name} has no sound track.", "bad_recording")
     languages = [None if stream.language == "und" else stream.language for stream in readable]
     language = "jpn" if "jpn" in languages else next(filter(None, languages), None)
     streams = [stream for stream, own in zip(readable, languages, strict=True) if own in (language, None)]

@@ -23,6 +23,7 @@ class Edit:
     reason: str
     source: str  # file:line of the entry or the term
     top_words: tuple[str, ...] = field(default=(), repr=False)  # what the language model would write there
+    whole: tuple[str, str] | None = field(default=None, repr=False)  # heard and term, where a cue's end cuts them
 
 
 @dataclass(frozen=True)

@@ -94,9 +94,11 @@ class Transcriber:
         languages = tuple(dict.fromkeys(map(_language_code, chosen.languages)))
         language = languages[0] if len(languages) == 1 else "auto" if languages else _language_code(chosen.language)
         if not ({language} - {"auto"}).union(languages) <= {*self.engine(live=live).languages}:
-            raise AsrfixError("That is not a language that this Whisper knows. Give a code such as ja or en, or auto.")
+            raise AsrfixError(
+                "That is not a language that this Whisper knows. Give a code such as ja or en, or auto.", "bad_request"
+            )
         if chosen.beam_size < 1:
-            raise AsrfixError("beam_size must be at least 1.")
+            raise AsrfixError("beam_size must be at least 1.", "bad_request")
         among = languages if languages[1:] else ()
         return dataclasses.replace(chosen, language=language, languages=among, vocabulary=checked(chosen.vocabulary))
 
@@ -111,9 +113,11 @@ class Transcriber:
             yield from call.segments(call.hear([clip]), clip.next_from_s)
         yield from call.segments([], math.inf)
 
-    def recordings(self, recordings: Iterable[Iterable[Audio]], options: Options) -> Iterator[Iterator[Segment]]:
+    def recordings(
+        self, recordings: Iterable[Iterable[Audio]], options: Options, *, batch: int = _STEPS_PER_BATCH
+    ) -> Iterator[Iterator[Segment]]:
         """The segments of each in turn. They share batches, but never a window, so no word strays into another."""
-        for _, heard in groupby(_heard(self._steps(recordings, options)), lambda pair: pair[0].call):
+        for _, heard in groupby(_heard(self._steps(recordings, options), batch), lambda pair: pair[0].call):
             yield _segments(heard)
 
     def _steps(self, recordings: Iterable[Iterable[Audio]], options: Options) -> Iterator[_Step]:
@@ -128,8 +132,8 @@ class Transcriber:
                 yield _Step(call)
 
 
-def _heard(steps: Iterator[_Step]) -> Iterator[tuple[_Step, Sequence[Turn]]]:
-    while batch := list(islice(steps, _STEPS_PER_BATCH)):
+def _heard(steps: Iterator[_Step], size: int) -> Iterator[tuple[_Step, Sequence[Turn]]]:
+    while batch := list(islice(steps, size)):
         call, windows = batch[0].call, [step.window for step in batch if step.window]
         if call.options.language == "auto" or not windows:
             turns = (step.call.hear(step.window) for step in batch if step.window)

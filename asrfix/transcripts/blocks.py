@@ -75,7 +75,7 @@ def _whole_lines(chunks: Iterable[bytes | None]) -> Iterator[bytes | None]:
             continue
         held += chunk
         if len(held) > _LONGEST_LINE_BYTES:
-            raise AsrfixError(f"a line is over the limit of {MAX_LINE_CHARS:,} characters. Split it.")
+            raise AsrfixError(f"a line is over the limit of {MAX_LINE_CHARS:,} characters. Split it.", "too_large")
         encoding = encoding or next((code for bom, code in BOMS.items() if held.startswith(bom)), "")
         if end := _after_last_line(held, len(held) - len(chunk), encoding or "utf_8"):
             yield held[:end]

@@ -77,7 +77,7 @@ class EditedSpeech:
     def _core(self, change: Splice) -> Splice:
         """Without the ends that stay, which a copy may spell otherwise: 2型糖尿秒 as 二 型 糖尿 秒."""
         heard, term = self.text[change.start : change.end], change.text
-        head = min(Prefix.similarity(heard, term), len(heard) - 1, len(term) - 1)
+        head = min(Prefix.similarity(heard, term), len(heard) - 1, max(0, len(term) - 1))
         tail = Postfix.similarity(heard[head + 1 :], term[head + 1 :])
         return Splice(change.start + head, change.end - tail, term[head : len(term) - tail])
 

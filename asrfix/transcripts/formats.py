@@ -47,9 +47,9 @@ def read_parts(
     """The transcript in parts. From a `live` stream, None marks each pause. The `limits` are a workbook's."""
     if (selection.group_by or selection.vocabulary) and form in WITHOUT_COLUMNS:
         option = "--group-by" if selection.group_by else "--vocabulary-column"
-        raise AsrfixError(f"{option} needs columns, which {form} does not have.")
+        raise AsrfixError(f"{option} needs columns, which {form} does not have.", "no_columns_in_format")
     if selection.copies and form not in ("json", "jsonl"):
-        raise AsrfixError(f"--copy names a field of JSON, and this is {form}.")
+        raise AsrfixError(f"--copy names a field of JSON, and this is {form}.", "no_columns_in_format")
     if form in STREAMED:
         blocks = blocks_of(live_chunks_of(stream) if live else chunks_of(stream), name)
         yield from (lines.read_plain(blocks) if form == "txt" else jsonformats.read_json_lines(blocks, selection))

@@ -61,7 +61,7 @@ class _Reader:
     def finish(self) -> None:
         """Any record may leave such a field out. If all do, its name is misspelt."""
         for name, option in self._unseen.items() if self._has_records else ():
-            raise AsrfixError(f"no record has “{name}” for {option}.")
+            raise AsrfixError(f"no record has “{name}” for {option}.", "no_such_column", name=name)
 
     def _utterances(self, placed: _Placed, reading: Reading | None) -> list[Utterance]:
         record, place, root = placed.record, placed.place, placed.record.root
@@ -104,7 +104,7 @@ class _Reader:
             return None
         value = _member(root, name)
         if value is None and not (isinstance(root.value, dict) and name in root.value):
-            raise AsrfixError(f"{place} has no “{name}” for --group-by.")
+            raise AsrfixError(f"{place} has no “{name}” for --group-by.", "no_such_column", name=name)
         return None if value in (None, "") else ("group", str(value))
 
     def _vocabulary(self, holder: Node, place: str) -> tuple[str, ...]:
@@ -143,7 +143,11 @@ def read_json_lines(blocks: Iterable[TextFile | None], selection: Selection) -> 
         for start, end in line_spans(file.text):
             number += 1
             if (line := file.text[start:end]).startswith("["):
-                raise AsrfixError(f"line {number}: expected one JSON object a line. For an array, use --format json.")
+                raise AsrfixError(
+                    f"line {number}: expected one JSON object a line. For an array, use --format json.",
+                    "bad_json",
+                    line=number,
+                )
             if line.strip():
                 records.append(_Placed(Record(parse(line, number)), f"line {number}", line, start))
         yield reader.part(file, records)
@@ -158,7 +162,11 @@ def _member(holder: Node, path: str) -> Any:
 
 def _no_speech(place: str, column: str, record: Record) -> AsrfixError:
     names = record.field_names()
-    return AsrfixError(f"{place} has no “{column}” field with text. Its fields: {names}. Choose one with --column.")
+    return AsrfixError(
+        f"{place} has no “{column}” field with text. Its fields: {names}. Choose one with --column.",
+        "no_column",
+        columns=names,
+    )
 
 
 def _refuse_gaps(placed: _Placed, reading: Reading) -> None:

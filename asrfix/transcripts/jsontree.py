@@ -79,7 +79,7 @@ def fields_of(root: Node) -> dict[Field, list[Node]]:
 
     def walk(node: Node, keys: tuple[str, ...], rank: int, depth: int) -> None:
         if depth > _MOST_DEPTH:
-            raise AsrfixError("this JSON nests too deeply.")
+            raise AsrfixError("this JSON nests too deeply.", "json_too_deep")
         is_object = isinstance(node.value, dict)
         is_ranked = not is_object and bool(keys) and plain_key(keys[-1]) in _RANKED
         for key, value in node.value.items() if is_object else enumerate(node.value):
@@ -130,9 +130,15 @@ def parse(source: str, first_line: int = 1) -> Node:
         cause = "it is truncated" if is_cut else error.msg.lower()
         if error.msg == "Extra data":
             cause = "more follows its end. For one record a line, use --format jsonl"
-        raise AsrfixError(f"line {first_line + error.lineno - 1}: not valid JSON: {cause}.") from error
+        raise AsrfixError(
+            f"line {first_line + error.lineno - 1}: not valid JSON: {cause}.",
+            "bad_json",
+            line=first_line + error.lineno - 1,
+        ) from error
     except (RecursionError, ValueError) as error:
-        raise AsrfixError(f"line {first_line}: this JSON nests too deeply, or holds an endless number.") from error
+        raise AsrfixError(
+            f"line {first_line}: this JSON nests too deeply, or holds an endless number.", "json_too_deep"
+        ) from error
 
 
 def _content_at(source: str, at: int) -> int:

@@ -38,7 +38,8 @@ def lines_in(source: str, first_number: int = 1) -> Iterator[Line]:
     for number, (start, end) in enumerate(line_spans(source), first_number):
         if end - start > MAX_LINE_CHARS:
             raise AsrfixError(
-                f"line {number} has {end - start:,} characters, over the limit of {MAX_LINE_CHARS:,}. Split it."
+                f"line {number} has {end - start:,} characters, over the limit of {MAX_LINE_CHARS:,}. Split it.",
+                "too_large",
             )
         # Windows makes CR CR LF of a CR LF that is written as text. It holds no blank line.
         if not (start and source.startswith("\r\r\n", start - 1)):
@@ -103,5 +104,7 @@ def read_whisper_tsv(file: TextFile) -> Part:
             time, unit_s = f"{times[1]} --> {times[2]}", 1 if "." in times[0] else 0.001
             speech.append(speech_in(file.text, line, slice(times.end(), None), time=time, time_unit_s=unit_s))
         elif not line.is_blank:
-            raise AsrfixError(f"line {line.number}: expected start, end and text, with tabs between.")
+            raise AsrfixError(
+                f"line {line.number}: expected start, end and text, with tabs between.", "ragged_row", line=line.number
+            )
     return located_part(file, speech)

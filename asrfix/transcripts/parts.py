@@ -1,7 +1,7 @@
 """What every format is read into."""
 
 from collections.abc import Callable, Collection, Hashable, Iterable, Iterator, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import NamedTuple
 
 import regex
@@ -41,7 +41,8 @@ class Utterance:
     def __post_init__(self) -> None:
         if len(self.text) > MAX_LINE_CHARS:
             raise AsrfixError(
-                f"{self.place} has {len(self.text):,} characters, over the limit of {MAX_LINE_CHARS:,}. Split it."
+                f"{self.place} has {len(self.text):,} characters, over the limit of {MAX_LINE_CHARS:,}. Split it.",
+                "too_large",
             )
 
     @property
@@ -123,6 +124,21 @@ class Located:
             gaps = [at for at in range(edit.start + 1, edit.end) if self.ends[at - 1] < self.starts[at]]
             for start, end, part in divided(edit, gaps):
                 yield Splice(self.starts[start], self.ends[end - 1], escape(part))
+
+
+def copied(whole: Result, text: str) -> Result:
+    """The applied edits of an utterance in a copy of it, as far as a line that is still growing shows them."""
+    shift, edits = indent_of(text) - indent_of(whole.original), []
+    shown = len(text.rstrip()) - shift
+    for edit in (edit for edit in whole.applied if -shift <= edit.start < shown):
+        start, end, term = divided(edit, [shown] if shown < edit.end else [])[0]
+        if (term or not edit.term) and term != (heard := whole.original[start:end]):
+            edits.append(replace(edit, start=start + shift, end=end + shift, heard=heard, term=term))
+    return Result.of(text, edits)
+
+
+def indent_of(text: str) -> int:
+    return len(text) - len(text.lstrip())
 
 
 def rendered(file: TextFile, splices: Iterable[Splice], notices: Sequence[str] = ()) -> Rendered:

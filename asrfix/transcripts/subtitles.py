@@ -84,7 +84,8 @@ def read_cues(file: TextFile, *, is_vtt: bool) -> Part:
     if found.passed_over and not found.cues:
         raise AsrfixError(
             f"line {found.passed_over[0]}: there is no cue with a “start --> end” line. "
-            "If this is another format, name it with --format."
+            "If this is another format, name it with --format.",
+            "no_cues",
         )
     notices = _passed_over(found.passed_over)
     if found.adopted:
@@ -123,7 +124,9 @@ def read_ass(file: TextFile) -> Part:
         elif kind == "dialogue" or (section == "[events]" and not colon and not line.is_blank and kind[:1] != ";"):
             broken.append(line.number)
     if not cues and not section and file.text.strip():
-        raise AsrfixError("line 1: there is no “Dialogue:” line. If this is another format, name it with --format.")
+        raise AsrfixError(
+            "line 1: there is no “Dialogue:” line. If this is another format, name it with --format.", "no_cues"
+        )
     return located_part(file, _with_copies(cues), forbidden="{}\\", notices=_passed_over(broken))
 
 

@@ -2,7 +2,7 @@
 
 import statistics
 from collections.abc import Iterable, Sequence
-from itertools import pairwise
+from itertools import chain, pairwise, starmap
 from typing import NamedTuple
 
 import regex
@@ -12,9 +12,11 @@ from asrfix.io.delimited import cells_at, delimiter_of
 from asrfix.io.files import TextFile
 from asrfix.io.tables import HEADER_WITHIN_ROWS, Row, Table, find_table, text_rows, tidy
 from asrfix.io.wordlists import words_in_cell
+from asrfix.text.edits import Edit, Result
 from asrfix.text.kana import is_sentence, is_speech
+from asrfix.text.splices import Splice
 from asrfix.text.words import split_words
-from asrfix.transcripts.parts import Located, Part, Selection, Utterance, located_part
+from asrfix.transcripts.parts import Located, Part, Rendered, Selection, Utterance, rendered
 from asrfix.transcripts.speakers import speaker_prefix
 
 _COLUMNS_SHOWN, _ROWS_SAMPLED, _MOST_HEADER_CHARS = 100, 500, 40
@@ -49,11 +51,16 @@ def speech_columns(sheets: Sequence[Sequence[Row]], name: str) -> list[SpeechCol
         choices = [_holding_speech(rows) for rows in sheets]
         if several := next((own for own in choices if own[1:]), None):
             names = ", ".join(each.name for each in several)
-            raise AsrfixError(f"several columns hold speech: {names}. Choose one with --column.")
+            raise AsrfixError(
+                f"several columns hold speech: {names}. Choose one with --column.", "no_column", columns=names
+            )
         found = [own[0] if own else None for own in choices]
     if not any(found):
-        columns = _columns_of(_first_table(next(filter(None, sheets), [])))
-        raise AsrfixError(f"there is no column “{name or 'text'}”. {columns} Choose one with --column.")
+        table = _first_table(next(filter(None, sheets), []))
+        message = f"there is no column “{name or 'text'}”. {_columns_of(table)} Choose one with --column."
+        if not (names := _names_in(table)):
+            raise AsrfixError(message, "no_header")
+        raise AsrfixError(message, "no_column", columns=names)
     return found
 
 
@@ -62,7 +69,9 @@ def _named(rows: Sequence[Row], name: str) -> SpeechColumn | None:
         return None
     column, *others = table.columns(name)
     if others:
-        raise AsrfixError(f"two columns are named “{name}” in line {table.header.line}. Rename one.")
+        raise AsrfixError(
+            f"two columns are named “{name}” in line {table.header.line}. Rename one.", "twin_columns", name=name
+        )
     return SpeechColumn(table, column)
 
 
@@ -91,11 +100,14 @@ def _is_a_header(table: Table) -> bool:
     return not any(is_a_value(*each) for each in list(table.header.cells.items())[:_COLUMNS_SHOWN] if each[1].strip())
 
 
-def _columns_of(table: Table | None) -> str:
+def _names_in(table: Table | None) -> str:
     """A file with no header has a patient's words there, which go into no message."""
-    if not table or not _is_a_header(table):
-        return "No row looks like a header, so add one."
-    return f"The columns are: {', '.join(map(tidy, list(table.header.cells.values())[:_COLUMNS_SHOWN]))}."
+    cells = list(table.header.cells.values()) if table and _is_a_header(table) else []
+    return ", ".join(map(tidy, cells[:_COLUMNS_SHOWN]))
+
+
+def _columns_of(table: Table | None) -> str:
+    return f"The columns are: {names}." if (names := _names_in(table)) else "No row looks like a header, so add one."
 
 
 def chosen_notices(found: Iterable[SpeechColumn | None], selection: Selection) -> list[str]:
@@ -141,7 +153,9 @@ def table_speech(found: SpeechColumn, selection: Selection, place: str) -> list[
 
 def _named_by(table: Table, option: str, name: str | None) -> int | None:
     if name and not table.columns(name):
-        raise AsrfixError(f"there is no column “{name}” for {option}. {_columns_of(table)}")
+        raise AsrfixError(
+            f"there is no column “{name}” for {option}. {_columns_of(table)}", "no_such_column", name=name
+        )
     return table.columns(name)[0] if name else None
 
 
@@ -168,10 +182,22 @@ def read_csv(file: TextFile, selection: Selection) -> Part:
     rows = text_rows(file.text, delimiter)
     [found] = filter(None, speech_columns([rows], selection.column))
 
-    def located(speech: Speech) -> Located:
-        start, end, is_quoted = cells_at(file.text, rows[speech.row].start, delimiter)[0][speech.column]
-        cell = Located.read(file.text, start, end, _DOUBLED_QUOTE if is_quoted else _NOTHING, lambda _: '"')
-        return cell.after(speech.utterance.columns[0])
+    speech = table_speech(found, selection, "line ")
 
-    speech = [(each.utterance, located(each)) for each in table_speech(found, selection, "line ")]
-    return located_part(file, speech, forbidden=f'{delimiter}"=@', notices=chosen_notices([found], selection))
+    def splices(each: Speech, edits: Sequence[Edit]) -> list[Splice]:
+        start, end, is_quoted = cells_at(file.text, rows[each.row].start, delimiter)[0][each.column]
+        cell = Located.read(file.text, start, end, _DOUBLED_QUOTE if is_quoted else _NOTHING, lambda _: '"')
+        if is_quoted or not any(delimiter in edit.term for edit in edits):
+            return list(cell.after(each.utterance.columns[0]).splices(edits))
+        # As in 1,000mg, which needs quotes around its cell.
+        text = cell.text[: each.utterance.columns[0]] + Result(each.utterance.text, tuple(edits)).text
+        return [Splice(start, end, '"' + text.replace('"', '""') + '"')]
+
+    def render(results: Sequence[Result]) -> Rendered:
+        edited = ((each, result.applied) for each, result in zip(speech, results, strict=True) if result.applied)
+        return rendered(file, chain.from_iterable(starmap(splices, edited)), chosen_notices([found], selection))
+
+    def can_hold(term: str) -> bool:
+        return file.can_hold(term) and '"' not in term and not term.startswith(("=", "@"))
+
+    return Part([each.utterance for each in speech], render, can_hold, file.encoding)

@@ -53,7 +53,7 @@ def _edited_runs(edits: Sequence[Edit], skip: int, runs: list[str]) -> list[str]
     cuts, splices = sorted(set(bounds)), defaultdict(list)
     for edit in edits:
         for start, end, text in divided(edit, cuts[bisect_right(cuts, edit.start) : bisect_left(cuts, edit.end)]):
-            run = bisect_right(bounds, start) - 1
+            run = min(bisect_right(bounds, start), len(runs)) - 1
             splices[run].append(Splice(start - bounds[run], end - bounds[run], text))
     return [spliced(text, splices.get(run, ())) for run, text in enumerate(runs)]
 

@@ -1,53 +1,74 @@
-import { $ } from "./dom.js";
-import { inJapanese } from "./wording.js";
+import { $, ask } from "./dom.js";
+import { faultOf } from "./wording.js";
 
-let token = "";
+/** The token, the reviewer's name and the open call live in this tab's history entry, which outlasts a reload. */
+export const kept = () => history.state ?? {};
+export const keep = (fields) => history.replaceState({ ...kept(), ...fields }, "", location.pathname);
+
+keep({ token: new URLSearchParams(location.search).get("token") ?? kept().token ?? "" });
+
 let login = null;
 
-/** The token leaves the address bar. It lives in this tab's history entry, which outlasts a reload. */
-function keepToken(given) {
-  token = given;
-  history.replaceState({ token }, "", location.pathname);
-}
-
-keepToken(new URLSearchParams(location.search).get("token") ?? history.state?.token ?? "");
-
-function askForToken() {
-  login ??= new Promise((resolve) => {
-    $("login").onclose = () => {
-      keepToken($("token").value.trim());
-      $("token").value = "";
-      login = null;
-      resolve(Boolean(token));
-    };
-    $("login").showModal();
+function askForToken(refused) {
+  if (refused !== kept().token) return true; // it has been typed since
+  $("token-wrong").hidden = !refused;
+  login ??= ask($("login")).then((isGiven) => {
+    if (isGiven) keep({ token: $("token").value.normalize("NFKC").trim() });
+    $("token").value = "";
+    login = null;
+    return isGiven;
   });
   return login;
 }
 
-export async function request(path, body, { mayAsk = true } = {}) {
-  const isJson = body && !(body instanceof FormData);
-  const headers = { ...(isJson && { "Content-Type": "application/json" }) };
+export async function request(path, body, options = {}) {
+  const { mayAsk = true, signal, etag } = options;
+  const [{ token }, isJson] = [kept(), body && !(body instanceof FormData)];
+  const headers = { ...(isJson && { "Content-Type": "application/json" }), ...(etag && { "If-None-Match": etag }) };
   if (/^[ -~]+$/.test(token)) headers.Authorization = `Bearer ${token}`;
-  const options = { method: body ? "POST" : "GET", headers, body: isJson ? JSON.stringify(body) : body };
-  const response = await fetch(path, options).catch(() => {
-    throw new Error("サーバーに接続できません。校正中の内容はこの画面に残っています。");
-  });
-  if (response.status === 401 && mayAsk && (await askForToken())) return request(path, body);
-  if (response.ok) return response;
-  const { error } = await response.json().catch(() => ({ error: { message: `エラー ${response.status}` } }));
-  throw Object.assign(new Error(inJapanese(error.message)), { code: error.code, status: response.status });
+  const response = await fetch(path, { method: body ? "POST" : "GET", headers, body: isJson ? JSON.stringify(body) : body, signal }).catch(offline);
+  if (response.ok || response.status === 304) return response;
+  const { error } = await response.json().catch(() => ({ error: { code: response.status === 413 ? "too_large" : "offline" } }));
+  if (error.code === "needs_token" && mayAsk && (await askForToken(token))) return request(path, body, options);
+  throw faultOf(error, response.status);
 }
 
-export const json = async (...asked) => (await request(...asked)).json();
+function offline(error) {
+  throw error.name === "AbortError" ? error : faultOf({ code: "offline" });
+}
 
-/** Null if the user thought better of it. */
-export async function changeEntry(change) {
-  try {
-    return await json("v1/dictionary/changes", change);
-  } catch (error) {
-    if (error.code !== "drug_swap") throw error;
-    const isSure = confirm(`${error.message}\n別の薬に書き換わるおそれがあります。それでも登録しますか？`);
-    return isSure ? json("v1/dictionary/changes", { ...change, force: true }) : null;
+export const json = async (...asked) => (await request(...asked)).json().catch(offline);
+
+/** The result of a route that reports its progress. */
+export async function streamed(path, body, { signal, onProgress }) {
+  const reader = (await request(path, body, { signal })).body.pipeThrough(new TextDecoderStream()).getReader();
+  for (let held = ""; ; ) {
+    const { value, done } = await reader.read().catch(offline);
+    if (done) throw faultOf({ code: "internal" });
+    const lines = (held + value).split("\n");
+    held = lines.pop();
+    for (const { progress, result, error } of lines.map((line) => JSON.parse(line))) {
+      if (error) throw faultOf(error);
+      if (result) return result;
+      onProgress(progress);
+    }
   }
 }
+
+const QUESTIONS = {
+  drug_swap: ["force", "別の薬に書き換わるおそれがあります。それでも辞書に入れますか？"],
+  contradiction: ["overrule", "その行を削除して、こちらを登録しますか？"],
+};
+
+/** Asks the user about each refusal that one of the `overrides` lifts. Null if they thought better of it. */
+export async function changeDictionary(path, body, overrides = ["force", "overrule"]) {
+  try {
+    return await json(`v1/dictionary/changes${path}`, body);
+  } catch (error) {
+    const [override, question] = QUESTIONS[error.code] ?? [];
+    if (!overrides.includes(override)) throw error;
+    return confirm(`${error.message}\n${question}`) ? changeDictionary(path, { ...body, [override]: true }, overrides) : null;
+  }
+}
+
+export const undoChange = (id) => changeDictionary(`/${id}/undo`, {}, ["force"]);

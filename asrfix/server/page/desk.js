@@ -1,93 +1,137 @@
-// Drawing a transcript under review.
-import { $, element } from "./dom.js";
-import { inJapanese } from "./wording.js";
+// The desk owns what is on screen: one review, and the place in it. Decisions belong to the review's log of events.
+//
+// A review is a file (files.js) or a call of the queue (calls.js). Each has: title, lines, reviewer, events,
+// add(event), check(decisions), wouldLose, isFinished, draw() and close(), and calls onchange when its events change.
+import { drawDetail, drawLesson, drawProgress } from "./card.js";
+import { $, notify, showView } from "./dom.js";
+import { drawLines, redrawLines, scrollTo, selectedRanges } from "./lines.js";
+import { openRecording } from "./player.js";
+import { Transcript } from "./transcript.js";
 
-const STATES = { applied: "自動修正", suggested: "提案・要確認", flagged: "候補なし・要確認", accepted: "採用済み", rejected: "元のまま" };
+/** `place` is a range of a line. Once all is decided it is let go of, so that a stray key changes nothing. */
+let open = null;
 
-function clock(seconds) {
-  const [hours, minutes] = [Math.floor(seconds / 3600), Math.floor(seconds / 60) % 60];
-  const two = (number) => String(number).padStart(2, "0");
-  return `${hours ? `${hours}:` : ""}${two(minutes)}:${two(Math.floor(seconds) % 60)}`;
+export const desk = {
+  get review() { return open?.review; },
+  get transcript() { return open?.transcript; },
+  get place() { return open?.place; },
+  get current() { return open?.isHeld ? open.place.line.spotOver(open.place) : undefined; },
+  get isRetyping() { return !$("retype").hidden; },
+  /** Changes whenever the reviewer does something that a new file would wipe out. */
+  get work() { return JSON.stringify([open?.review.title, open?.review.events.length, desk.isRetyping && $("retyped").value]); },
+  get wouldLose() { return Boolean(open?.review.wouldLose) || (desk.isRetyping && $("retyped").value !== $("retyped").defaultValue); },
+  /** The spot in view if it is decided, or else the one that this reviewer decided last. */
+  get lastDecided() {
+    const [decision] = desk.current?.decision ? [] : open.transcript.latestOf(open.review.reviewer)?.decisions ?? [];
+    const spot = decision ? open.transcript.lines[decision.line].spotOver(decision) : desk.current;
+    return spot?.decision ? spot : undefined;
+  },
+  isEditable: false,
+};
+
+export const mayLeave = () => !desk.wouldLose || confirm("保存していない校正があります。破棄しますか？");
+
+export function putOnDesk(review, recording = null) {
+  open?.review.close();
+  open = review && { review, transcript: new Transcript(review.lines) };
+  openRecording(recording);
+  $("retype").hidden = true;
+  $("start").hidden = Boolean(review);
+  for (const id of ["desk", "close"]) $(id).hidden = !review;
+  for (const id of ["download", "finish", "saving"]) $(id).hidden = true;
+  $("file-name").textContent = review?.title ?? "";
+  open?.transcript.follow(review.events);
+  drawLines(open?.transcript.lines ?? []);
+  if (!review) return;
+  showView("review");
+  review.onchange = () => review === open?.review && draw(open.transcript.follow(review.events));
+  moveTo(open.transcript.spots.find((spot) => !spot.decision));
 }
 
-function markOf(spot, isCurrent, onclick) {
-  const before = spot.state === "applied" && element("small", {}, element("s", {}, spot.heard));
-  const after = spot.state === "suggested" && element("small", {}, ` ${spot.options.map((o) => o.text).join("/")}?`);
-  const className = `${spot.state}${isCurrent ? " current" : ""}`;
-  return element("mark", { className, title: STATES[spot.state], onclick }, before, spot.text, after);
+export function draw(lines = []) {
+  const { current, transcript, review, lastDecided } = desk;
+  redrawLines(lines, current);
+  drawDetail(current, transcript.spots, choose);
+  drawProgress(transcript.spots);
+  drawLesson(lastDecided, lastDecided !== current, desk.isEditable);
+  for (const id of ["accept", "reject", "edit", "erase", "alike"]) $(id).disabled = review.isFinished || (!current && id !== "edit");
+  review.draw();
 }
 
-/** Each stretch keeps its range, so that a selection can be traced back to the text. */
-export function drawLine(line, current, { select, play }) {
-  const stretches = [];
-  const add = (node, start, end) => stretches.push(Object.assign(node, { stretch: { line, start, end } }));
-  let at = 0;
-  for (const spot of line.spots) {
-    add(element("span", {}, line.slice(at, spot.start)), at, spot.start);
-    add(markOf(spot, spot === current, () => select(spot)), spot.start, spot.end);
-    at = spot.end;
-  }
-  add(element("span", {}, line.slice(at)), at, line.characters.length);
-  const time = line.start === null
-    ? element("span", { className: "time", title: line.place }, line.index + 1)
-    : element("button", { className: "time", title: "再生", tabIndex: -1, onclick: () => play(line) }, clock(line.start));
-  const speaker = element("span", { className: "speaker", title: line.speaker }, line.speaker);
-  return element("li", {}, time, speaker, element("p", { className: "speech" }, ...stretches));
+/** With no range, the place is let go of. */
+export function moveTo(range) {
+  const left = open.place?.line;
+  Object.assign(open, { isHeld: Boolean(range) }, range && { place: { line: range.line, start: range.start, end: range.end } });
+  $("retype").hidden = true;
+  getSelection().removeAllRanges();
+  draw([left, range?.line]);
+  if (range) scrollTo(range);
+  $("lines").focus({ preventScroll: true });
 }
 
-/** What the reviewer has selected within one line, as {line, start, end}. */
-export function selectedStretch() {
-  const selection = getSelection();
-  if (selection.isCollapsed) return null;
-  const range = selection.getRangeAt(0);
-  const place = (node, offset, edge) => {
-    const holder = (node.parentElement ?? node).closest(".speech > *");
-    if (!holder) return {};
-    const { line, start } = holder.stretch;
-    const at = holder.tagName === "MARK" ? holder.stretch[edge] : start + [...node.textContent.slice(0, offset)].length;
-    return { line, at };
-  };
-  const [from, to] = [place(range.startContainer, range.startOffset, "start"), place(range.endContainer, range.endOffset, "end")];
-  return from.line && from.line === to.line && from.at < to.at ? { line: from.line, start: from.at, end: to.at } : null;
+/** The nearest spot that is wanted, going round the end. */
+export function following(isWanted, step = 1) {
+  const [{ place }, wanted] = [open, open.transcript.spots.filter(isWanted)];
+  const side = (spot) => (place ? Math.sign(spot.line.index - place.line.index || spot.start - place.start) : step);
+  const isBeyond = (spot) => side(spot) === step || (!open.isHeld && !side(spot) && step < 0);
+  return step > 0 ? wanted.find(isBeyond) ?? wanted[0] : wanted.findLast(isBeyond) ?? wanted.at(-1);
 }
 
-export function drawDetail(spot, choose) {
-  if (!spot) {
-    $("detail").replaceChildren(element("p", {}, "修正も提案もありません。"));
+export const newEvent = (kind, fields = {}) => ({
+  id: [...crypto.getRandomValues(new Uint8Array(12))].map((byte) => byte.toString(16).padStart(2, "0")).join(""),
+  kind, reviewer: open.review.reviewer, decisions: [], over: [], ...fields,
+});
+
+export const decisionOf = (spot, text) => ({ line: spot.line.index, start: spot.start, end: spot.end, text });
+
+export function mayDecide() {
+  if (open.review.isFinished) notify("完了した通話です。変更するには「再開する」を押してください。");
+  return !open.review.isFinished;
+}
+
+export function decide(decisions) {
+  if (!mayDecide()) return;
+  const replaced = open.transcript.replacedBy(decisions).map((decision) => decision.event);
+  const other = replaced.find((event) => event.reviewer !== open.review.reviewer);
+  if (other && !confirm(`${other.reviewer} さんの判断を変更しますか？`)) return;
+  open.review.add(newEvent("decide", { decisions, over: [...new Set(replaced.map((event) => event.id))] }));
+  moveTo(following((spot) => !spot.decision));
+}
+
+/** The machine's word, or the one that was heard. All pieces of a term that a cue's end cuts go the same way. */
+export function choose(text) {
+  const spot = desk.current;
+  if (spot.options.some((option) => option.text === text && !option.fits)) {
+    notify(`このファイルの文字コードや形式では「${text}」を書けません。E で別の表記にしてください。`, { failed: true });
     return;
   }
-  const { option } = spot;
-  const shown = spot.text === spot.heard ? option?.text ?? "…" : spot.text;
-  const about = spot.flag ? [element("p", {}, inJapanese(spot.flag.reason))] : option?.text === shown && [
-    element("p", {}, inJapanese(option.reason)),
-    element("p", { className: "quiet" }, `確信度 ${Math.round(option.confidence * 100)}%　出典 ${option.source.split(/[\\/]/).at(-1)}`),
-  ];
-  const rivals = spot.options.length > 1 ? spot.options.slice(0, 9) : [];
-  $("detail").replaceChildren(
-    element("span", { className: `badge ${spot.state}` }, option || spot.flag || spot.isReviewed ? STATES[spot.state] : "書き直し"),
-    element("p", { className: "pair" }, element("span", {}, `${spot.heard} → `), element("strong", {}, shown)),
-    ...(about || []),
-    element("div", { className: "row" }, ...rivals.map((rival, i) => element(
-      "button",
-      { className: "option", ariaPressed: String(rival.text === shown), onclick: () => choose(rival.text) },
-      element("kbd", {}, i + 1), ` ${rival.text} `, element("span", { className: "quiet" }, `${Math.round(rival.confidence * 100)}%`),
-    ))),
-  );
+  const own = (piece) => (piece === spot ? text : text === spot.heard ? piece.heard : piece.options[0].text);
+  decide(open.transcript.piecesOf(spot).map((piece) => decisionOf(piece, own(piece))));
 }
 
-export function drawProgress(spots) {
-  const open = spots.filter((spot) => spot.needsLook).length;
-  const reviewed = spots.filter((spot) => spot.isReviewed).length;
-  $("remaining").textContent = open ? `要確認 ${open} 件` : "要確認はありません";
-  $("counts").textContent = `確認済み ${reviewed} / ${spots.length}`;
-  Object.assign($("bar"), { max: spots.length || 1, value: spots.length ? reviewed : 1 });
+/** The reviewer's own words, once the service has found that the file can hold them. */
+export async function write(text) {
+  const [asked, decision] = [open, decisionOf(desk.current, text)];
+  await asked.review.check([decision]);
+  const isStillThere = open === asked && desk.current && JSON.stringify(decisionOf(desk.current, text)) === JSON.stringify(decision);
+  if (isStillThere) decide([decision]);
+  else if (open === asked && !open.transcript.replacedBy([decision]).length) open.review.add(newEvent("decide", { decisions: [decision] }));
 }
 
-export function drawLesson(spot, isEarlier, isEditable) {
-  $("memory").hidden = !spot;
-  if (!spot) return;
-  const { heard, term } = spot.lesson;
-  const lesson = heard === term ? `「${heard}」は書き換えない` : `${heard} → ${term}`;
-  $("lesson").textContent = isEditable ? `${isEarlier ? "直前の判断: " : ""}${lesson}` : "辞書への登録は、サーバーの設定（--allow-edits）で無効になっています。";
-  $("remember").disabled = !isEditable;
+/** Makes what the mouse has selected the place. False if there is nothing to act on. */
+export function takeSelection() {
+  const ranges = selectedRanges();
+  if (ranges.length > 1) notify("1 行の中で選択してください。", { failed: true });
+  else if (ranges.length) moveTo(ranges[0]);
+  else if (!desk.current) notify("書き直す語を、マウスか ← → キーで選んでください。");
+  return ranges.length < 2 && Boolean(desk.current);
+}
+
+export function retype() {
+  if (!mayDecide() || !takeSelection()) return;
+  const { line, start, end } = desk.current;
+  $("retype").hidden = false;
+  $("retyped").value = $("retyped").defaultValue = line.shown(start, end);
+  $("retyped").focus();
+  $("retyped").select();
 }

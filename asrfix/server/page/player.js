@@ -1,4 +1,4 @@
-// The recording is played from the reviewer's own disk, and never sent.
+// The recording of the transcript on the desk.
 import { $, notify } from "./dom.js";
 
 const player = $("player");
@@ -13,7 +13,7 @@ export function openRecording(file) {
   player.onloadedmetadata = null;
   player.pause();
   if (file) player.src = URL.createObjectURL(file);
-  $("open-audio").textContent = file ? `録音: ${file.name}` : "録音を開く";
+  $("open-audio").textContent = file?.name ? `録音: ${file.name}` : "録音を開く";
 }
 
 export function playCue(start, end) {
@@ -22,7 +22,7 @@ export function playCue(start, end) {
     return;
   }
   stopAt = end ?? Infinity;
-  player.currentTime = Math.max(0, start - LEAD_IN_S);
+  if (start !== null) player.currentTime = Math.max(0, start - LEAD_IN_S);
   player.play().catch(() => {}); // a pause interrupts it, and a bad file raises its own event
 }
 
@@ -38,4 +38,6 @@ player.ontimeupdate = () => {
   stopAt = Infinity;
   player.pause();
 };
+// With the focus, its controls would keep every key to themselves.
+player.onfocus = () => setTimeout(() => $("lines").focus({ preventScroll: true }));
 player.onerror = () => notify("この録音はブラウザで再生できません。WAV か MP3 に変換してください。", { failed: true });

@@ -1,105 +1,123 @@
-// A transcript under review, with no DOM. Offsets are code points, as the service counts them.
+// A transcript under review, with no DOM. The lines never change, and what stands in them follows from the events.
+// Offsets are code points, as the service counts them.
 
-/** A stretch of one line that may change: its candidates, and what the reviewer made of it. */
+export const meet = (a, b) => a.start < b.end && b.start < a.end;
+const words = new Intl.Segmenter("ja", { granularity: "word" });
+
+/** A stretch of one line that may change: what the machine found there, and the decision in force. */
 class Spot {
-  constructor(line, start, end, edits = [], flag = null) {
-    Object.assign(this, { line, start, end, flag, heard: line.slice(start, end), isReviewed: false });
-    // Rivals may cover slightly different spans, so each is spelt out over the whole stretch.
-    const whole = (edit) => line.slice(start, edit.start) + edit.term + line.slice(edit.end, end);
-    this.options = edits
-      .map((edit) => ({ ...edit, text: whole(edit) }))
-      .sort((a, b) => (b.action === "apply") - (a.action === "apply") || b.confidence - a.confidence)
-      .filter((option, i, all) => all.findIndex((other) => other.text === option.text) === i);
-    this.text = this.options[0]?.action === "apply" ? this.options[0].text : this.heard;
+  constructor(line, { start, end, options = [], flag = "", is_drug, is_cut }, decision = null) {
+    Object.assign(this, { line, start, end, options, flag, isDrug: is_drug, isCut: is_cut, decision, heard: line.slice(start, end) });
+    this.text = decision?.text ?? (options[0]?.is_applied ? options[0].text : this.heard);
   }
 
   get state() {
-    if (this.text === this.heard) return this.isReviewed ? "rejected" : this.flag ? "flagged" : "suggested";
-    return this.isReviewed ? "accepted" : "applied";
+    if (this.decision) return this.text === this.heard ? "rejected" : "accepted";
+    return this.text !== this.heard ? "applied" : this.options.length ? "suggested" : this.flag ? "flagged" : "selected";
   }
 
   get needsLook() {
-    return ["suggested", "flagged"].includes(this.state);
+    return !this.decision && (this.state !== "applied" || this.isDrug);
   }
 
   get option() {
     return this.options.find((option) => option.text === this.text) ?? this.options[0];
   }
 
-  /** The dictionary entry that would make the same choice next time. */
+  /** The dictionary entry that would make the same choice next time. Null for a fragment or a deletion. */
   get lesson() {
-    const exact = this.options.find((option) => option.text === this.text);
-    return exact ? { heard: exact.heard, term: exact.term } : { heard: this.heard, term: this.text };
+    const { option, heard, text } = this;
+    if (option && text === option.text) return { heard: option.heard, term: option.term };
+    if (option && text === heard) return { heard: option.heard, term: option.heard };
+    const closedUp = (word) => word.replace(/(?<=[^\x00-\x7f])\s+|\s+(?=[^\x00-\x7f])/g, "");
+    return this.isCut || !text.trim() ? null : { heard: closedUp(heard), term: closedUp(text) };
   }
 }
 
 class Line {
-  constructor(utterance, index) {
-    Object.assign(this, utterance, { index, characters: [...utterance.text] });
-    // An applied edit stands alone. Suggestions that overlap each other are one choice.
-    const applied = this.edits.filter((edit) => edit.action === "apply");
-    const isFree = (edit) => !applied.some((other) => other !== edit && other.start < edit.end && edit.start < other.end);
-    const groups = [];
-    for (const edit of this.edits.filter(isFree).sort((a, b) => a.start - b.start)) {
-      const last = groups.at(-1);
-      if (last && edit.start < last.end) Object.assign(last, { end: Math.max(last.end, edit.end), edits: [...last.edits, edit] });
-      else groups.push({ start: edit.start, end: edit.end, edits: [edit] });
-    }
+  constructor({ spots, ...fields }, index) {
+    Object.assign(this, fields, { index, found: spots, characters: [...fields.text] });
+    this.settle([]);
+  }
+
+  settle(decisions) {
+    const foundAt = ({ start, end }) => this.found.find((spot) => spot.start === start && spot.end === end) ?? { start, end };
     this.spots = [
-      ...groups.map((group) => new Spot(this, group.start, group.end, group.edits)),
-      ...this.flags.map((flag) => new Spot(this, flag.start, flag.end, [], flag)),
+      ...this.found.filter((spot) => !decisions.some((decision) => meet(decision, spot))).map((spot) => new Spot(this, spot)),
+      ...decisions.map((decision) => new Spot(this, foundAt(decision), decision)),
     ].sort((a, b) => a.start - b.start);
+    this.signature = decisions.map((decision) => decision.event.id).join();
   }
 
   slice(start, end) {
     return this.characters.slice(start, end).join("");
   }
+
+  /** A range as it now reads. It cuts no spot. */
+  shown(start, end) {
+    let [text, at] = ["", start];
+    for (const spot of this.spots.filter((each) => meet(each, { start, end }))) [text, at] = [text + this.slice(at, spot.start) + spot.text, spot.end];
+    return text + this.slice(at, end);
+  }
+
+  /** The spot at a range, grown to hold any that it touches. One that is only selected is in no line's list. */
+  spotOver(range) {
+    const touched = this.spots.filter((spot) => meet(spot, range));
+    const [start, end] = [Math.min(range.start, ...touched.map((s) => s.start)), Math.max(range.end, ...touched.map((s) => s.end))];
+    return touched.find((spot) => spot.start === start && spot.end === end) ?? new Spot(this, { start, end });
+  }
+
+  /** Where the keyboard stops: at each word, with each spot as one. */
+  get stops() {
+    let at = 0;
+    const edges = [...words.segment(this.text)].map(({ segment }) => (at += [...segment].length));
+    const free = edges.filter((edge) => !this.spots.some((spot) => spot.start < edge && edge < spot.end));
+    const all = [...new Set([0, ...free, ...this.spots.flatMap((spot) => [spot.start, spot.end])])].sort((a, b) => a - b);
+    return all.slice(1).map((end, i) => ({ line: this, start: all[i], end })).filter(({ start, end }) => this.slice(start, end).trim());
+  }
 }
 
 export class Transcript {
-  #history = [];
+  #inForce = [];
 
-  constructor(utterances) {
-    this.lines = utterances.map((utterance, index) => new Line(utterance, index));
-    this.isSaved = true;
+  constructor(lines) {
+    this.lines = lines.map((line, index) => new Line(line, index));
+    this.spots = this.lines.flatMap((line) => line.spots);
   }
 
-  get spots() {
-    return this.lines.flatMap((line) => line.spots);
+  /** Gives the lines that changed. A later decision replaces all that it meets. */
+  follow(events) {
+    const undone = new Set(events.filter((event) => event.kind === "undo").flatMap((event) => event.over));
+    this.#inForce = events.filter((event) => event.kind === "decide" && !undone.has(event.id));
+    const byLine = new Map();
+    for (const event of this.#inForce) {
+      for (const each of event.decisions) byLine.set(each.line, [...(byLine.get(each.line) ?? []).filter((old) => !meet(old, each)), { ...each, event }]);
+    }
+    const changed = this.lines.filter((line) => line.signature !== (byLine.get(line.index)?.map((each) => each.event.id).join() ?? ""));
+    for (const line of changed) line.settle(byLine.get(line.index) ?? []);
+    this.spots = this.lines.flatMap((line) => line.spots);
+    return changed;
   }
 
-  /** The spot that was settled last. */
-  get latest() {
-    return this.#history.at(-1)?.spot;
+  /** That reviewer's last event that has not been undone. */
+  latestOf(reviewer) {
+    return this.#inForce.findLast((event) => event.reviewer === reviewer);
+  }
+
+  /** The decisions in force that new ones would replace. */
+  replacedBy(decisions) {
+    return decisions.flatMap((each) => this.lines[each.line].spots.filter((spot) => spot.decision && meet(spot, each)).map((spot) => spot.decision));
+  }
+
+  /** With the other pieces of a term that a cue's end cuts. */
+  piecesOf(spot) {
+    const isPiece = (other) => other.isCut && other.line !== spot.line && Math.abs(other.line.index - spot.line.index) < 3 && other.options[0].term === spot.options[0].term;
+    const meetsAtTheCut = (a, b) => !a.line.slice(a.end).trim() && !b.line.slice(0, b.start).trim();
+    const isJoined = (other) => (other.line.index > spot.line.index ? meetsAtTheCut(spot, other) : meetsAtTheCut(other, spot));
+    return [spot, ...(spot.isCut ? this.spots.filter((other) => isPiece(other) && isJoined(other)) : [])];
   }
 
   get edits() {
-    return this.spots
-      .filter((spot) => spot.text !== spot.heard)
-      .map((spot) => ({ utterance: spot.line.index, start: spot.start, end: spot.end, term: spot.text }));
-  }
-
-  /** A new spot over a selection, grown to hold any that it touches. It joins its line once it is settled. */
-  spotOver(line, start, end) {
-    const touched = line.spots.filter((spot) => spot.start < end && start < spot.end);
-    return new Spot(line, Math.min(start, ...touched.map((s) => s.start)), Math.max(end, ...touched.map((s) => s.end)));
-  }
-
-  settle(spot, text) {
-    const { line } = spot;
-    this.#history.push({ spot, spots: line.spots, was: { text: spot.text, isReviewed: spot.isReviewed } });
-    const others = line.spots.filter((other) => other.end <= spot.start || spot.end <= other.start);
-    line.spots = [...others, spot].sort((a, b) => a.start - b.start);
-    Object.assign(spot, { text, isReviewed: true });
-    this.isSaved = false;
-  }
-
-  /** Gives the spot that it restored, if any. */
-  undo() {
-    const step = this.#history.pop();
-    if (!step) return undefined;
-    step.spot.line.spots = step.spots;
-    this.isSaved = false;
-    return Object.assign(step.spot, step.was);
+    return this.spots.filter((spot) => spot.text !== spot.heard).map((spot) => ({ utterance: spot.line.index, start: spot.start, end: spot.end, term: spot.text }));
   }
 }

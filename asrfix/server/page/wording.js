@@ -1,4 +1,6 @@
-// The service gives its reasons in English, as reports do. One that is not listed here is shown as it came.
+import { MESSAGES } from "./messages.js";
+
+// Reasons, warnings and notices come in English, as reports have them.
 const PHRASES = [
   // Why an edit was applied or suggested
   [/^(.+); part of (.+), which a cue's end cuts$/, (_, why, term) => `${inJapanese(why)}字幕の区切りをまたぐ「${term}」の一部です。`],
@@ -24,6 +26,10 @@ const PHRASES = [
   [/^(.+) is a real word, and may be another drug$/, "「$1」は実在する語で、別の薬かもしれません。"],
   [/^the file's encoding or format cannot hold the term$/, "このファイルの文字コードや形式では書けない語です。"],
   [/^it runs on into the next cue$/, "語が次の字幕に続いています。次の行も確認してください。"],
+  [/^(.+) is likelier$/, "「$1」のほうがありそうです。"],
+  [/^it is part of a longer katakana word.*$/, "長いカタカナ語の一部で、別の薬かもしれません。"],
+  [/^it is only a part of (.+)$/, "「$1」の一部かもしれません。"],
+  [/^it sounds too unlike what was heard$/, "聞こえた音とかなり違います。"],
   // What `dict check` finds
   [/^duplicate of line (\d+)$/, "$1 行目と重複しています。"],
   [/^conflict with line (\d+): (.+) is both protected and replaced$/, "$1 行目と矛盾します。「$2」は保護と置換の両方に登録されています。"],
@@ -34,35 +40,27 @@ const PHRASES = [
   [/^(.+) holds the protected word (.+), so it will never be rewritten$/, "「$1」は保護された「$2」を含むので、書き換えません。"],
   [/^(.+) is also a person's name$/, "「$1」は人名にもあります。"],
   [/^(.+) is an everyday word, so it is rewritten only where the context prefers (.+)$/, "「$1」は日常語です。文脈が「$2」に合うときだけ書き換えます。"],
+  [/^the reading “(.+)” is not kana.*$/, "読み「$1」がかなではありません。"],
   [/^expected “heard term \[reading\]” but found.*$/, "「誤り 正解 [読み]」の形になっていません。"],
-  // Refusals that a reviewer meets
-  [/^.*the reading “(.+)” is not kana.*$/, "読み「$1」はかなで入力してください。"],
-  [/^.*(?:there is no column|has no) “(.+?)”.*?(?:The columns are|Its fields): (.+?)\.( Choose.*)?$/, "列「$1」がありません（列: $2）。最初の画面で列名を指定してください。"],
-  [/^.*cannot hold “(.+)”.*$/, "このファイルの文字コードや形式では「$1」を書けません。"],
-  [/^.*several columns hold speech: (.+?)\. Choose.*$/, "本文らしい列が複数あります（$1）。最初の画面で列名を指定してください。"],
-  [/^.*No row looks like a header.*$/, "見出しの行が見つかりません。先頭に列名の行を加えてください。"],
-  [/^.*line (\d+) is not text in UTF-8.*$/, "$1 行目をテキストとして読めません。その行を直し、UTF-8 で保存し直してください。"],
-  [/^line \d+: there is no (cue|“Dialogue:” line).*$/, "字幕が見つかりません。ファイルの形式と拡張子を確かめてください。"],
+  // What a file's reader passed over
   [/^The speech was taken from “(.+)”\.$/, "「$1」を本文として読みました。"],
   [/^The sheet (.+) has no column.*$/, "シート「$1」には本文の列がないため、そのままにします。"],
   [/^What is no cue.*: line ([\d, ]+\d).*$/, "字幕として読めない部分はそのままにします（$1 行目など）。"],
   [/^Text with no times.*: line ([\d, ]+\d).*$/, "時刻のない文は、直前の字幕の続きとして読みました（$1 行目など）。"],
   [/^“(.+)” still holds text that was corrected.*$/, "項目「$1」には修正前の文が残ります。"],
-  [/^.*(over the limit of|holds at most).*$/, "大きすぎます。ファイルを分割してください。"],
-  [/^.*is locked by Excel.*$/, "辞書が Excel などで開かれています。閉じてからやり直してください。"],
-  [/^.*no longer has.*$/, "この項目はすでに変更されています。辞書を開き直してください。"],
-  [/^.* already has “(.+)”\.$/, "「$1」は登録済みです。"],
-  [/^The line of change.*$/, "この行はその後に変更されています。新しい変更から取り消してください。"],
-  [/^.* is empty\. To clear it.*$/, "辞書ファイルが空です。"],
-  [/^.* looks half-saved.*$/, "辞書ファイルが保存途中のようです。最後の行を改行で終えてください。"],
-  [/^.* has lost (\d+) of its lines.*$/, "辞書ファイルの末尾から $1 行が消えています。意図した削除なら、もう一度保存してください。"],
-  [/^(.+) as it now is on disk is not in force.*$/, "$1 を確認してください。原因はサーバーのログにあります。"],
-  [/^Changing the dictionary is off.*$/, "辞書は変更できません。サーバーを --allow-edits 付きで起動してください。"],
-  [/^The queue is full.*$/, "混み合っています。少し待ってからやり直してください。"],
-  [/^Send the token.*$/, "アクセストークンが必要です。"],
 ];
 
-export function inJapanese(message) {
+/** One that is not listed gets the general wording. */
+export function inJapanese(message, general = "安全のため、自動では書き換えていません。") {
   const phrase = PHRASES.find(([pattern]) => pattern.test(message));
-  return phrase ? message.replace(...phrase) : message;
+  return phrase ? message.replace(...phrase) : general;
 }
+
+export const warningInJapanese = (message) => inJapanese(message, "この行は読めません。ファイルを確かめてください。");
+
+export const messageOf = ({ code, details = {} }) =>
+  (MESSAGES[code] ?? MESSAGES.internal).replace(/\{(\w+)\}/g, (_, name) => details[name] ?? "");
+
+export const faultOf = (problem, status) => Object.assign(new Error(messageOf(problem)), { code: problem.code, details: problem.details, status });
+
+export const timeOf = (iso) => new Date(iso).toLocaleString("ja-JP", { dateStyle: "short", timeStyle: "short" });

@@ -47,13 +47,15 @@ class InputBuffer:
 
     def append(self, data: bytes) -> list[Event | Item]:
         if self._item.seconds > _MOST_UNCOMMITTED_S:
-            raise AsrfixError(f"The buffer holds over {_MOST_UNCOMMITTED_S // 60} minutes of speech. Commit it.")
+            raise AsrfixError(
+                f"The buffer holds over {_MOST_UNCOMMITTED_S // 60} minutes of speech. Commit it.", "too_large"
+            )
         self._is_empty &= not data
         return self._take(self._fed(self._stream.feed(data)[0]))
 
     def commit(self) -> list[Event | Item]:
         if self._is_empty:
-            raise AsrfixError("The buffer is empty, so there is nothing to commit.")
+            raise AsrfixError("The buffer is empty, so there is nothing to commit.", "bad_request")
         ready = self._take([*self._fed(self._stream.flush()[0]), *self._detector.finish()])
         self._is_empty = True
         return ready if any(isinstance(each, Item) for each in ready) else [*ready, *self._committed()]

@@ -13,10 +13,10 @@ from starlette.exceptions import HTTPException
 from starlette.websockets import WebSocket, WebSocketDisconnect
 
 from asrfix.errors import AsrfixError
-from asrfix.server.gate import refusal
 from asrfix.server.realtime.buffer import Event, InputBuffer, Item, new_id
 from asrfix.server.realtime.load import MOST_LAG_S
 from asrfix.server.realtime.settings import CallSettings
+from asrfix.server.refusals import refusal
 from asrfix.server.service import Service
 from asrfix.server.texts import marks_out
 from asrfix.speech.clips import Clip
@@ -33,7 +33,7 @@ async def realtime(socket: WebSocket) -> None:
     service: Service = socket.app.state.service
     if not service.load.has_room:
         message = "asrfix cannot keep up with another live call. Try again shortly, or on another server."
-        await socket.send_denial_response(refusal(503, message, {"Retry-After": "10"}, "too_many_calls"))
+        await socket.send_denial_response(refusal(503, AsrfixError(message, "too_many_calls"), {"Retry-After": "10"}))
         return
     service.load.calls += 1
     try:
@@ -108,7 +108,9 @@ class _Session:
                 self._buffer.configure(settings)
                 return await self._say_settings(f"{kind}d")
             case _:
-                raise AsrfixError("asrfix takes session.update, and input_audio_buffer.append, .commit and .clear.")
+                raise AsrfixError(
+                    "asrfix takes session.update, and input_audio_buffer.append, .commit and .clear.", "bad_request"
+                )
         for each in ready:
             if isinstance(each, Item):
                 self._alarms[each] = asyncio.create_task(self._say_if_late(each))

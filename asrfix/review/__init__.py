@@ -1,0 +1,1 @@
+"""Reviewing: what a person is shown, what they decide, and a day's queue of calls."""
