@@ -1,6 +1,7 @@
 import contextlib
 import functools
 import os
+import shutil
 import socket
 import subprocess
 import sys
@@ -126,6 +127,17 @@ def through(correct, name, data, *options, is_quiet=False):
     return result.stdout_bytes
 
 
+@pytest.fixture(scope="module")
+def browser():
+    from playwright.sync_api import expect, sync_playwright
+
+    if not (chromium := shutil.which("chromium") or shutil.which("google-chrome")):
+        pytest.skip("needs chromium on PATH")
+    expect.set_options(timeout=45_000)
+    with sync_playwright() as playwright:
+        yield playwright.chromium.launch(executable_path=chromium)
+
+
 def heard_lines():
     """Real mistakes of whisper-small."""
     from asrfix.dictionary import corpus
@@ -146,22 +158,25 @@ def finish(*arguments, **options):
 
 
 @contextlib.contextmanager
-def serving(corrector, dictionary=None, **settings):
+def serving(corrector, dictionary=None, review=None, **settings):
     """The real service on a loopback port, in a thread, on models that are already loaded. Gives a client that has
     the token."""
     import httpx
     import uvicorn
 
+    from asrfix.review.desk import open_desk
     from asrfix.server.app import create_app
     from asrfix.server.rules import LiveRules
     from asrfix.server.service import Service, Settings
+    from asrfix.transcripts.parts import Selection
 
     rules = LiveRules(corrector.with_lexicon, own=dictionary)
-    service = Service(
-        rules, Settings(TOKEN, dictionary=dictionary, **{"is_loopback_open": True, "model": "tiny"} | settings)
-    )
+    stack = contextlib.ExitStack()
+    desk = stack.enter_context(open_desk(review, Selection(), lambda: rules.corrector)) if review else None
+    chosen = {"is_loopback_open": True, "model": "tiny"} | settings
+    service = Service(rules, Settings(TOKEN, dictionary=dictionary, **chosen), desk)
     server = uvicorn.Server(uvicorn.Config(create_app(service), log_config=None, access_log=False, lifespan="off"))
-    with socket.create_server(("127.0.0.1", 0)) as listener:
+    with stack, socket.create_server(("127.0.0.1", 0)) as listener:
         thread = threading.Thread(target=server.run, args=([listener],))
         thread.start()
         address = f"http://127.0.0.1:{listener.getsockname()[1]}"

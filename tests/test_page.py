@@ -1,27 +1,17 @@
 import functools
 import http.server
-import shutil
 import threading
 from pathlib import Path
 
 import pytest
 from conftest import TOKEN, serving, wait_for
-from playwright.sync_api import expect, sync_playwright
+from pages import downloaded, retype, visiting
+from playwright.sync_api import expect
 from sounds import silence, write_wav
-
-CHROMIUM = shutil.which("chromium") or shutil.which("google-chrome")
-pytestmark = pytest.mark.skipif(not CHROMIUM, reason="needs chromium on PATH")
 
 MARKUP = "<script>window.ran=1</script><img/src/onerror=window.ran=1>"
 LINES = ("手足の経連があります。", "心筋高速の疑いがあります。", "グロセミドを飲んでいます。")
 SRT = "".join(f"{i + 1}\n00:00:0{2 * i},000 --> 00:00:0{2 * i + 1},000\n{line}\n\n" for i, line in enumerate(LINES))
-expect.set_options(timeout=60_000)
-
-
-@pytest.fixture(scope="module")
-def browser():
-    with sync_playwright() as playwright:
-        yield playwright.chromium.launch(executable_path=CHROMIUM)
 
 
 @pytest.fixture
@@ -32,21 +22,8 @@ def client(corrector, tmp_path):
 
 @pytest.fixture
 def page(browser, client):
-    with browser.new_page() as page:
-        faults, addresses = [], []
-        page.on("pageerror", lambda error: faults.append(error))
-        page.on("request", lambda request: addresses.append(request.url))
-        page.on("dialog", lambda dialog: dialog.accept())
-        page.goto(f"{client.address}/?token={TOKEN}")
+    with visiting(browser, client.address) as page:
         yield page
-        assert not faults and page.evaluate("[window.ran, localStorage.length, sessionStorage.length]") == [None, 0, 0]
-        assert all(address.removeprefix("blob:").startswith((client.address, "data:")) for address in addresses)
-
-
-def downloaded(page):
-    with page.expect_download() as download:
-        page.keyboard.press("d")
-    return download.value.suggested_filename, Path(download.value.path()).read_bytes()
 
 
 def test_a_review_is_downloaded_and_what_was_remembered_is_applied_next_time(page):
@@ -85,8 +62,7 @@ def test_pasted_markup_stays_text_and_any_word_can_be_retyped(page):
     )
     page.keyboard.press("e")
     expect(page.locator("#retyped")).to_have_value("花")
-    page.fill("#retyped", MARKUP)
-    page.keyboard.press("Enter")
+    retype(page, MARKUP)
     assert downloaded(page)[1].decode() == f"𠮷の{MARKUP}です。手足の痙攣があります。{MARKUP}"
 
 
@@ -95,7 +71,7 @@ def test_entries_are_searched_changed_and_restored(page, client):
     path.write_text(original := f"動機 動悸 ドウキ\n{MARKUP} 痙攣\n", "utf-8")
     page.click("#show-dictionary")
     rows = page.locator("#entries tr")
-    expect(rows).to_contain_text(["日常語です", MARKUP])
+    expect(rows).to_contain_text([MARKUP, "日常語です"])
     page.fill("#search", "どうき")
     expect(rows).to_have_count(1)
     rows.get_by_text("編集").click()
@@ -128,6 +104,10 @@ def test_the_page_asks_for_the_token(browser, corrector):
         page.goto(client.address)
         page.fill("#pasted", LINES[0])
         page.keyboard.press("Control+Enter")
+        expect(page.locator("#token-wrong")).to_be_hidden()
+        page.fill("#token", "wrong")
+        page.keyboard.press("Enter")
+        expect(page.locator("#token-wrong")).to_be_visible()
         page.fill("#token", TOKEN)
         page.keyboard.press("Enter")
         expect(page.locator("mark")).to_contain_text("痙攣")
@@ -165,7 +145,6 @@ def test_a_flag_is_retyped_and_a_calls_words_stay_with_it(page):
     page.keyboard.press("n")
     expect(page.locator("#detail")).to_contain_text("薬の名前の聞き誤り")
     page.keyboard.press("a")
-    page.fill("#retyped", "バルトレックス")
-    page.keyboard.press("Enter")
+    retype(page, "バルトレックス")
     assert downloaded(page)[1].decode() == "菅野様ですね。\nバルトレックスを飲んでいます。"
     assert page.input_value("#vocabulary") == ""
