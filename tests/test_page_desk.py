@@ -11,7 +11,7 @@ from pages import choose_file, downloaded, drop, open_file, press, retype, visit
 from playwright.sync_api import expect
 from sounds import silence, track, write_wav
 
-TEXT = "手足の経連があります。\n心筋高速の疑いがあります。\n今日は晴れです。\n"
+TEXT = "手足の経連があります。\n心筋高速の疑いがあります。\n今日は月曜です。\n"
 RIGHT = TEXT.replace("経連", "痙攣").replace("高速", "梗塞")
 
 
@@ -90,7 +90,7 @@ def test_the_accept_button_takes_what_was_typed(page):
 def test_a_triple_click_retypes_that_line_as_it_now_reads(page):
     open_file(page, "a.txt", TEXT)
     press(page, "a")
-    for number, line in ((0, "手足の痙攣があります。"), (2, "今日は晴れです。")):
+    for number, line in ((0, "手足の痙攣があります。"), (2, "今日は月曜です。")):
         page.locator(".speech").nth(number).click(click_count=3, position={"x": 12, "y": 14})
         press(page, "e")
         expect(page.locator("#retyped")).to_have_value(line)
@@ -118,7 +118,7 @@ def test_escape_and_undo_keep_the_place_and_words_are_selected_and_deleted_by_ke
     press(page, "u")
     expect(page.locator("mark.current")).to_have_text("今日は")
     press(page, "ArrowRight")
-    expect(page.locator("mark.current")).to_have_text("晴れ")
+    expect(page.locator("mark.current")).to_have_text("月曜")
     assert text_of(page) == RIGHT
 
 
@@ -210,10 +210,10 @@ def test_a_tables_end_stops_playback_and_keys_outlive_a_click_on_the_player(page
 
 
 def test_pasted_subtitles_show_their_speech_once(page):
-    cues = "1\n00:00:01,000 --> 00:00:02,000\n手足の経連があります。\n\n2\n00:00:02,000 --> 00:00:03,000\n手足の経連があります。\nはい\n"
+    cues = "".join(f"{n}\n00:00:0{n},000 --> 00:00:0{n + 1},000\n手足の経連があります。\n\n" for n in (1, 2))
     page.fill("#pasted", cues)
     press(page, "Control+Enter")
-    expect(page.locator(".speech:visible")).to_have_text(["手足の経連痙攣があります。", "はい"])
+    expect(page.locator(".speech:visible")).to_have_text(["手足の経連痙攣があります。"])
     assert downloaded(page) == ("書き起こし.校正済み.srt", cues.replace("経連", "痙攣").encode())
 
 

@@ -62,7 +62,7 @@ def test_many_long_entries_fit_the_window_with_their_comments(page, client, path
     expect(first).to_contain_text("循環器 / 外来で多い")
     assert first.locator(".findings").bounding_box()["width"] > 200
     assert page.evaluate(
-        "[...document.querySelectorAll('#dictionary *')].every((n) => n.scrollWidth <= n.clientWidth + 1 || !n.clientWidth)"
+        "[...document.querySelectorAll('#dictionary *')].every((n) => n.scrollWidth <= (n.clientWidth || 1e9) + 1)"
     )
     page.fill("#entry-heard", "経連")
     press(page, "Enter")

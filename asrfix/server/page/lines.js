@@ -64,15 +64,11 @@ export function selectedRanges() {
   if (selection.isCollapsed) return [];
   const [range, ranges] = [selection.getRangeAt(0), new Map()];
   for (const node of nodes.filter((each) => range.intersectsNode(each)).flatMap((each) => [...each.lastChild.children])) {
-    if (!range.intersectsNode(node)) continue;
-    const upTo = (container, offset) => {
-      const part = document.createRange();
-      part.selectNodeContents(node);
-      part.setEnd(container, offset);
-      return [...part.toString()].length;
-    };
-    const from = node.contains(range.startContainer) ? upTo(range.startContainer, range.startOffset) : 0;
-    const to = node.contains(range.endContainer) ? upTo(range.endContainer, range.endOffset) : [...node.textContent].length;
+    // A triple click runs on past the small print of the next line's first mark, so only the speech itself counts.
+    const text = [...node.childNodes].find((child) => child.nodeType === Node.TEXT_NODE);
+    if (!text || !range.intersectsNode(text)) continue;
+    const upTo = (offset) => [...text.data.slice(0, offset)].length;
+    const [from, to] = [range.startContainer === text ? upTo(range.startOffset) : 0, upTo(range.endContainer === text ? range.endOffset : undefined)];
     const { line, start, end } = node.stretch;
     const own = node.tagName === "MARK" ? { start, end } : { start: start + from, end: start + to };
     if (from < to) ranges.set(line, { line, start: ranges.get(line)?.start ?? own.start, end: own.end });
