@@ -6,7 +6,6 @@ python eval/review.py WORK
 import argparse
 import re
 import shutil
-import statistics
 import subprocess
 import sys
 import time
@@ -15,6 +14,7 @@ from itertools import cycle, islice
 from pathlib import Path
 
 import httpx
+import numpy as np
 from bench import print_table
 from playwright.sync_api import Page, sync_playwright
 
@@ -53,7 +53,7 @@ def timed(page: Page, act: Callable[[], object], until: str) -> float:
 
 
 def summary(waits: list[float]) -> str:
-    return f"median {statistics.median(waits):.0f}, 95th percentile {statistics.quantiles(waits, n=20, method='inclusive')[-1]:.0f}"
+    return f"median {np.median(waits):.0f}, 95th percentile {np.percentile(waits, 95):.0f}"
 
 
 def rows(page: Page, address: str) -> Iterator[list[object]]:

@@ -43,7 +43,7 @@ def test_an_older_copy_is_noticed_in_an_open_tab(page, client, path, button, lef
     add(client, "経連", "痙攣")
     expect(page.locator("#entries tr")).to_have_count(2)
     path.write_text(older, "utf-8")
-    expect(page.locator("#lost")).to_contain_text("追加: 経連 痙攣")
+    expect(page.locator("#lost")).to_contain_text("追加: 経連 → 痙攣")
     expect(page.locator("#changes")).to_contain_text("残っていません")
     page.click(button)
     expect(page.locator("#lost")).to_be_hidden()

@@ -48,7 +48,7 @@ class EntryOut(BaseModel):
     term: str
     reading: str
     comment: str
-    heading: str = Field(description="The nearest comment line above.")
+    heading: str = Field(description="The comment lines just above.")
 
 
 class FindingOut(BaseModel):
@@ -112,10 +112,12 @@ def _listed(entries: Sequence[Entry], lines: Sequence[str]) -> Iterator[EntryOut
     by_line, heading = {line_number(entry.source): entry for entry in entries}, ""
     for number, line in enumerate(lines, 1):
         if not (entry := by_line.get(number)):
-            heading = comment_in(line)
-        elif entry.by_hand:
+            heading = f"{heading} {comment_in(line)}".strip()
+            continue
+        if entry.by_hand:
             words = {"heard": entry.heard, "term": entry.term, "reading": entry.reading}
             yield EntryOut(line=number, **words, comment=comment_in(line), heading=heading)
+        heading = ""
 
 
 @router.post("/v1/dictionary/changes")

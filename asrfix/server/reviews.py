@@ -121,10 +121,8 @@ async def review_recording(
                 report(min(1, segment.end / seconds))
         transcript = b"".join(part.original for _, part in written(segments, "srt"))
         [part] = filter(None, read_parts(io.BytesIO(transcript), "", "srt", Selection()))
-        # What was said twice was heard twice, and is no rolling caption.
-        utterances = [replace(utterance, copy_of=None) for utterance in part.utterances]
         pairs = (
-            (utterance, _onto(utterance.text, s.result)) for utterance, s in zip(utterances, segments, strict=True)
+            (utterance, _onto(utterance.text, s.result)) for utterance, s in zip(part.utterances, segments, strict=True)
         )
         out = _utterances_out(pairs, part, service.rules.corrector.lexicon.drugs)
         return RecordingOut(utterances=out, notices=[], transcript=transcript.decode())

@@ -12,7 +12,7 @@ let loads = 0;
 
 const searchable = (text) =>
   text.normalize("NFKC").toLowerCase().replace(/[ぁ-ゖ]/g, (kana) => String.fromCharCode(kana.charCodeAt(0) + 0x60));
-const describe = ({ before, after }) => [before, after].filter(Boolean).map((line) => line.replace(/\s+/g, " ")).join(" ⇒ ");
+const describe = ({ before, after }) => [before, after].filter(Boolean).map((line) => line.trim().replace(/\s+/, " → ").replace(/\s+/g, " ")).join(" ⇒ ");
 const kindOf = ({ before, after }) => (before && after ? "変更" : after ? "追加" : "削除");
 
 async function load(options) {
@@ -64,7 +64,7 @@ function entryRow(entry, findings) {
     "tr", {},
     element("td", { className: "quiet" }, entry.line),
     element("td", {}, entry.heard),
-    element("td", {}, entry.heard === entry.term ? element("span", { className: "badge" }, "保護") : entry.term, element("p", { className: "quiet" }, entry.reading)),
+    element("td", {}, entry.heard === entry.term ? element("span", { className: "badge" }, "保護") : entry.term, element("p", { className: "quiet" }, entry.reading !== entry.term && entry.reading)),
     element(
       "td", { className: "findings" },
       ...findings.map((finding) => element("p", { className: finding.level }, warningInJapanese(finding.message))),
