@@ -62,12 +62,12 @@ def files(texts: list[str]) -> Iterator[tuple[str, str, bytes]]:
 
 
 def seconds(form: str, data: bytes, results: list[Result], as_whole: Result) -> float:
-    start, remaining = time.process_time(), iter(results)
+    start, remaining = time.perf_counter(), iter(results)
     for part in read_parts(io.BytesIO(data), "", form, Selection()):
         part.render(
             [as_whole] if form == "json" and len(part.utterances) == 1 else [next(remaining) for _ in part.utterances]
         )
-    return time.process_time() - start
+    return time.perf_counter() - start
 
 
 def main() -> None:
@@ -76,9 +76,9 @@ def main() -> None:
     texts = ["".join(item["text"].split()) for item in Bench(parser.parse_args().data).items("clinical.jsonl")]
     corrector = Corrector.load()
     corrector.correct(texts[0])
-    start = time.process_time()
+    start = time.perf_counter()
     results = list(corrector.correct_many(texts))
-    correction_s = time.process_time() - start
+    correction_s = time.perf_counter() - start
     small, large = (
         {
             name: seconds(form, data, results * times, joined(results * times))
