@@ -99,7 +99,8 @@ def undo(path: Path, number: int) -> Change:
             kept = (
                 change.before if any(_line_of(entry, file) is not None for entry in entries_in(change.before)) else ""
             )
-            return _record(path, at, change.after, kept, undoes=number)
+            twins = sum(len(_lines_with(entry, file)) for entry in entries_in(change.after))
+            return _record(path, at, change.after, kept, number, twins)
         if change.after:
             if (found := _line_of(entries_in(change.after)[0], file, change.line)) is None:
                 message = f"The line of change {number} has been edited since. Undo the later change first."

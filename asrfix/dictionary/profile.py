@@ -16,7 +16,7 @@ from asrfix.dictionary.entries import Entry
 from asrfix.errors import AsrfixError
 from asrfix.io.files import explained
 from asrfix.io.writing import write_atomically
-from asrfix.models.phrasing import Phrases
+from asrfix.models.phrases import Phrases
 
 FORMAT_VERSION = 1
 FILE_NAME, LISTING_NAME = "profile.npz", "words.tsv"

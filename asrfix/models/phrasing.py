@@ -10,6 +10,7 @@ from numpy.typing import NDArray
 
 from asrfix.models import ngram
 from asrfix.models.ngram import ORDER, ROOT, SILENT, Codes, NgramModel
+from asrfix.models.phrases import Phrases
 
 BREAK = "\uffff"  # no n-gram runs across it
 _CODES = 1 << 16
@@ -18,14 +19,6 @@ _SHARE = 0.5
 _DISCOUNT = 0.5
 _PRIOR_COUNTS = (math.inf, 60.0, 10.0, 4.0, 2.0)  # that the shipped model is worth, after 0, 1, 2… characters
 _STATE_BITS = 32
-
-
-class Phrases(NamedTuple):
-    """A trie, level by level, each level ordered by parent and code. Node 0 is the root."""
-
-    parent: NDArray[np.int32] = np.array([-1], np.int32)
-    code: Codes = np.zeros(1, np.uint16)
-    uses: NDArray[np.int32] = np.zeros(1, np.int32)
 
 
 class Mixture(NamedTuple):

@@ -8,6 +8,7 @@ from collections.abc import Iterator, Sequence
 from itertools import groupby
 from pathlib import Path, PurePosixPath
 
+from asrfix.errors import AsrfixError
 from asrfix.review.choices import with_choices
 from asrfix.review.events import choices_of
 from asrfix.review.reading import read_stored
@@ -47,6 +48,9 @@ def exported(store: Store) -> Iterator[tuple[str, bytes]]:
     )
     for (file, is_outdated), rows in groupby(summaries, lambda row: (row["file"], row["is_outdated"])):
         document, calls = read_stored(store, file), [store.call(row["id"]) for row in rows]
+        texts = [readable(utterance.text) for utterance, _ in document.utterances]
+        if any(texts[at : at + 1] != [line["text"]] for c in calls for at, line in zip(c.places, c.lines, strict=True)):
+            raise AsrfixError(f"{document.name} is no longer read as it was when it was reviewed.", "internal")
         path = PurePosixPath(document.name)
         has_successor = is_outdated and store.rows("SELECT 1 FROM files WHERE name = ? AND id > ?", document.name, file)
         name = str(path.with_stem(f"{path.stem}.v{file}") if has_successor else path)

@@ -5,6 +5,8 @@ import dataclasses
 import json
 import logging
 import threading
+import time
+from collections import Counter
 from collections.abc import Callable, Sequence
 from pathlib import Path
 
@@ -23,7 +25,8 @@ from asrfix.transcripts.parts import Part, Rendered, Selection
 
 log = logging.getLogger(__name__)
 
-_POLL_S = 1.0
+_POLL_S, _RETRY_S = 1.0, 60
+_REST_PER_LISTING = 10  # so that watching a large folder takes a tenth of a core
 
 
 class _StoppedError(Exception):
@@ -36,6 +39,8 @@ class Intake:
         self.files_waiting = 0
         self._recordings: dict[str, Path] = {}
         self._stamps: dict[str, str] = {}
+        self._unreadable: set[str] = set()
+        self._listing_s = 0.0
         self._stopping = threading.Event()
         self._thread = threading.Thread(target=self._watch, daemon=True)
         self._thread.start()
@@ -62,16 +67,20 @@ class Intake:
             except (AsrfixError, OSError) as error:
                 if fault != (fault := str(error)):
                     log.warning("The queue cannot take files in: %s", fault)
-            self._stopping.wait(_POLL_S)
+            self._stopping.wait(max(_POLL_S, _REST_PER_LISTING * self._listing_s))
 
     def _scan(self) -> None:
+        began = time.monotonic()
         paths = {self._name(path): path for path in files_in(self._folder, {*EXTENSIONS, *RECORDINGS})}
         self._find_recordings({name: path for name, path in paths.items() if path.suffix.lower() in RECORDINGS})
         earlier, self._stamps = self._stamps, {}
         for name, path in paths.items():
             with contextlib.suppress(FileNotFoundError):
                 if path.suffix.lower() in EXTENSIONS:
-                    self._stamps[name] = f"{path.stat().st_size}/{path.stat().st_mtime_ns}/{as_json(self._selection)}"
+                    # Another program's lock goes without a change to the file.
+                    status, attempt = path.stat(), began // _RETRY_S if name in self._unreadable else None
+                    self._stamps[name] = as_json([status.st_size, status.st_mtime_ns, self._selection, attempt])
+        self._listing_s = time.monotonic() - began
         taken = dict(map(tuple, self._store.rows("SELECT name, stamp FROM files WHERE stamp IS NOT NULL")))
         for name in taken.keys() - self._stamps.keys():
             with self._store.changing():
@@ -87,10 +96,9 @@ class Intake:
         return readable(path.relative_to(self._folder).as_posix())
 
     def _find_recordings(self, paths: dict[str, Path]) -> None:
-        stems = [path.stem for path in paths.values()]
-        alone = set(stems) - {a for a, b in zip(sorted(stems), sorted(stems)[1:], strict=False) if a == b}
+        namesakes = Counter(path.stem for path in paths.values())
         beside = {f"{Path(name).parent.as_posix()}/{path.stem}": path for name, path in paths.items()}
-        self._recordings = {path.stem: path for path in paths.values() if path.stem in alone} | beside
+        self._recordings = {path.stem: path for path in paths.values() if namesakes[path.stem] == 1} | beside
 
     def _retire(self, name: str, current: int = 0) -> None:
         """What nobody has touched goes with its file. What somebody has is kept."""
@@ -101,6 +109,7 @@ class Intake:
 
     def _take(self, name: str, path: Path) -> None:
         file, fault = 0, None
+        self._unreadable.discard(name)
         try:
             if not (stored_kind(path) or is_export(path, self._folder)):
                 document = read_new(data := read_bytes(path), name, self._selection)
@@ -112,6 +121,8 @@ class Intake:
         except AsrfixError as error:
             if error.code == "store_failed":
                 raise
+            if error.code == "file_access":
+                self._unreadable.add(name)
             fault = readable(as_json({"code": error.code, "details": error.details}))
         except _StoppedError:
             raise
@@ -124,10 +135,11 @@ class Intake:
             self._store.rows("UPDATE files SET stamp = ?, fault = ? WHERE id = ?", self._stamps[name], fault, file)
 
     def _new_file(self, name: str, selection: Selection, data: bytes) -> int:
-        insert = "INSERT INTO files (name, stamp, selection, data) VALUES (?, '', ?, ?) RETURNING id"
+        insert = "INSERT INTO files (name, stamp, selection, data) VALUES (?, '', ?, ?)"
         with self._store.changing():
             self._store.rows("UPDATE files SET stamp = NULL WHERE name = ?", name)
-            return self._store.rows(insert, name, as_json(selection), data)[0][0]
+            self._store.rows(insert, name, as_json(selection), data)
+            return self._store.rows("SELECT last_insert_rowid()")[0][0]
 
     def _take_call(self, file: int, document: Document, label: str, places: Sequence[int]) -> None:
         """A call that is as it was, or has only grown, keeps its decisions."""

@@ -1,5 +1,5 @@
 // The list of the day's calls.
-import { json, kept, request } from "./api.js";
+import { json, keep, kept, request } from "./api.js";
 import { askForName, openCall, openNextCall, titleOf } from "./calls.js";
 import { $, attempt, button, download, element, notify, showView, whileShown } from "./dom.js";
 import { messageOf, timeOf } from "./wording.js";
@@ -70,5 +70,7 @@ export async function startQueue() {
   whileShown("queue", EVERY_MS, () => load({ mayAsk: false }));
   draw();
   showView("queue");
-  if (kept().call) await openCall(kept().call);
+  const { call } = kept();
+  keep({ call: null }); // in case it has left the queue
+  if (call) await openCall(call);
 }
