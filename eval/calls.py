@@ -29,6 +29,7 @@ PEER = """
 import os, pathlib, sys, faster_whisper
 model, calls, _, out = sys.argv[1:]
 whisper = faster_whisper.WhisperModel(model, compute_type="int8", cpu_threads=os.cpu_count())
+whisper.feature_extractor = type(whisper.feature_extractor)(whisper.model.n_mels)
 pathlib.Path(out).mkdir(exist_ok=True)
 for call in sorted(pathlib.Path(calls).iterdir()):
     segments, _ = whisper.transcribe(str(call), language="ja", beam_size=1)

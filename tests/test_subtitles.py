@@ -66,6 +66,13 @@ def test_the_speech_of_ass_and_of_ruby():
     assert [u.text for u in utterances_of(SAMPLES["open-ruby.vtt"], "vtt")] == [f"実は{HEARD}熱"]
 
 
+def test_a_broken_line_of_ass_is_named():
+    assert (
+        "line 2, 3."
+        in replaced(f"[Events]\nFromat: Start, Text\nDialogue: 0:00:01.00,{HEARD}", "ass", "高", "梗")[1][0]
+    )
+
+
 def rolling(*cues):
     return "".join(f"00:00:{at:02},000 --> 00:00:{at + 1:02},000\n{text}\n\n" for at, text in enumerate(cues)).encode()
 

@@ -25,6 +25,7 @@ _VTT_MARKUP = regex.compile(rf"{_TAG}|&#?\w++;")
 _ASS_MARKUP = regex.compile(r"\{[^{}]*?\\p[1-9][^{}]*+\}[^{]*+|\{[^{}]*+\}|\\h")  # \p starts a drawing
 _ASS_LINE = regex.compile(r"(?:\{[^{}]*+\}|(?!\\[Nn]).)++")
 _ASS_FIELDS = "layer,start,end,style,name,marginl,marginr,marginv,effect,text"
+_ASS_OTHER_EVENTS = ("comment", "picture", "sound", "movie", "command")
 _VOICE = regex.compile(r"<v(?:\.[^\s<>]++)?\s++([^<>]*+)>")
 _MOST_ROLLING_LINES, _MOST_ROLLING_GAP_S = 4, 0.1
 
@@ -118,10 +119,12 @@ def read_ass(file: TextFile) -> Part:
         if kind.startswith("[") and not colon:
             section = kind
         elif kind == "format" and section == "[events]":
-            names = rest.lower().replace(" ", "").split(",")
+            names = [name.strip() for name in rest.lower().split(",")]
         elif kind == "dialogue" and len(values := rest.split(",", len(names) - 1)) == len(names):
             cues.append(list(_dialogue(file, line, dict(zip(names, values, strict=True)), len(values[-1]))))
-        elif kind == "dialogue" or (section == "[events]" and not colon and not line.is_blank and kind[:1] != ";"):
+        elif kind == "dialogue" or (
+            section == "[events]" and kind not in _ASS_OTHER_EVENTS and not line.is_blank and kind[:1] != ";"
+        ):
             broken.append(line.number)
     if not cues and not section and file.text.strip():
         raise AsrfixError(
