@@ -176,5 +176,5 @@ def test_the_service_keeps_the_last_formulary_that_was_complete(corrector, formu
     path = Path(shutil.copy(formulary, "drugs.csv"))
     with contextlib.closing(LiveRules(corrector.with_lexicon, formulary=[path])) as rules:
         path.write_text("品名\nフロセミド錠２０ｍｇ\n新薬錠５ｍｇ\n", "utf-8")
-        assert "--terms" in rules.fault_in(path)
+        assert "--terms" in str(rules.fault_in(path))
         assert rules.corrector.correct("グロセミドを飲んでいます。").applied

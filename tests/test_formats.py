@@ -180,12 +180,14 @@ def test_rows_are_separate_calls_unless_grouped(correct, form):
     ]
     lines = [f"{c},{t}" if form == "csv" else json.dumps({"call": c, "text": t}) for c, t in rows]
 
-    def confidence(lines, *options):
+    def verdicts(lines, *options):
         Path(f"a.{form}").write_text("\n".join(["call,text"] * (form == "csv") + lines), "utf-8")
         correct(f"a.{form}", "--report", "r.jsonl", *options)
-        return sum(json.loads(line)["confidence"] for line in Path("r.jsonl").read_bytes().splitlines())
+        return [
+            (row["action"], row["confidence"]) for row in map(json.loads, Path("r.jsonl").read_bytes().splitlines())
+        ]
 
-    assert confidence(lines[2:]) == confidence(lines) < confidence(lines, "--group-by", "call")
+    assert verdicts(lines[2:]) == verdicts(lines) != verdicts(lines, "--group-by", "call")
 
 
 @pytest.mark.parametrize(

@@ -130,11 +130,10 @@ def _reading(text: str) -> str:
     """By its longest listed terms, from the end, since the tokeniser misreads many of them."""
     if text[:1] in _SIDES and len(text) > 2:
         return _SIDES[text[0]] + _reading(text[1:])
-    parts = morphemes(text)
-    for start, end in sorted(combinations([0, *(word.end for word in parts)], 2), key=lambda s: (s[0] - s[1], -s[1])):
+    for start, end in sorted(combinations(range(len(text) + 1), 2), key=lambda s: (s[0] - s[1], -s[1])):
         if end - start > 1 and (known := bundled_readings().get(text[start:end])) and not is_katakana(text):
             return "".join([_reading(text[:start]), known, _reading(text[end:])])
-    return "".join(map(_part_reading, parts))
+    return "".join(map(_part_reading, morphemes(text)))
 
 
 def _part_reading(word: Morpheme) -> str:
