@@ -54,7 +54,7 @@ def hold_the_model(client, monkeypatch):
     """Gives the event that lets the worker go on, once one request has it waiting."""
     is_held, release, corrector = threading.Event(), threading.Event(), client.service.rules.corrector
     flow = corrector.flow
-    monkeypatch.setattr(corrector, "flow", lambda: (is_held.set(), release.wait(120), flow())[-1])
+    monkeypatch.setattr(corrector, "flow", lambda **options: (is_held.set(), release.wait(120), flow(**options))[-1])
     threading.Thread(target=lambda: client.post("/v1/correct", json={"text": "はい"})).start()
     assert is_held.wait(120)
     return release
@@ -84,7 +84,7 @@ def test_a_file_comes_back_in_its_own_format_and_encoding(client):
     assert answer.headers["Content-Disposition"].startswith("attachment; filename*=UTF-8''%E9%80%9A")
     [utterance] = client.post("/v1/review", files={"file": ("a.srt", srt)}).json()["utterances"]
     assert (utterance["text"], utterance["start"], utterance["end"]) == (SEIZURE, 1, 2.5)
-    assert "broken cue" in client.post("/v1/correct/file", files={"file": ("a.srt", b"x")}).json()["error"]["message"]
+    assert "no cue" in client.post("/v1/correct/file", files={"file": ("a.srt", b"x")}).json()["error"]["message"]
 
 
 def test_a_reviewers_text_stays_text(client):
@@ -261,7 +261,8 @@ def test_the_command_asks_for_its_token_logs_no_text_and_finishes_what_is_in_fli
             client = httpx.Client(base_url=address, trust_env=False, timeout=300)
             assert client.post("/v1/correct?text=SECRET", json={"text": "SECRET"}).status_code == 401
             assert client.get("/metrics", headers={"Authorization": "Bearer sesam"}).status_code == 401
-            assert client.get("/healthz").json() == {"status": "ok", "faults": [], "versions": {}}
+            health = client.get("/healthz").json()
+            assert health == {"status": "ok", "has_queue": False, "faults": [], "codes": [], "versions": {}}
             client.headers["Authorization"] = "Bearer sesame"
             assert client.post("/v1/correct", json={"txet": "SECRET"}).status_code == 422
             assert client.post("/v1/correct", content=b'{"text": "SECRET\\ud800"}', headers=JSON).status_code == 422
