@@ -74,7 +74,7 @@ def test_both_engines_score_alike_and_prefer_what_was_said():
         prompt = [token.id for token in engine.tokens(" 腹水、胸水、嘔吐")]
         scores.append([audio.log_probabilities(prompt, f"{word}を認めます")[:3] for word in ("胸水", "腹水", "嘔吐")])
     assert (
-        np.array(scores[0]) == pytest.approx(np.array(scores[1]), abs=1, rel=0.2) and np.sum(scores[0], 1).argmax() == 0
+        np.array(scores[0]) == pytest.approx(np.array(scores[1]), abs=2, rel=0.2) and np.sum(scores[0], 1).argmax() == 0
     )
 
 

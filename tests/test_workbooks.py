@@ -117,13 +117,14 @@ import resource
 from pathlib import Path
 from asrfix.dictionary.termlist import read_terms
 from asrfix.metrics.pairs import read_pairs
-from asrfix.transcripts.formats import speech_of
+from asrfix.transcripts.formats import utterances_in
+from asrfix.transcripts.parts import Selection
 import asrfix.transcripts.workbook
 
 read_terms(Path("warm.csv")), read_pairs(Path("warm.csv"))  # libraries reserve memory on first use
 size = int(Path("/proc/self/statm").read_text().split()[0]) * resource.getpagesize()
 resource.setrlimit(resource.RLIMIT_AS, (size + 100_000_000,) * 2)
-assert speech_of(Path("a.xlsx"), "text") == [{HEARD!r}]
+assert [each.text for each in utterances_in(Path("a.xlsx"), Selection())] == [{HEARD!r}]
 assert [term.text for term in read_terms(Path("a.xlsx"))] == ["痙攣"]
 assert [pair for pair in read_pairs(Path("a.xlsx")) if pair.text] == [({HEARD!r}, {RIGHT!r})]
 """

@@ -20,7 +20,7 @@ from asrfix.server.uploads import A_FILE
 
 router = APIRouter(prefix="/v1/queue", tags=["queue"])
 
-Name = Annotated[str, Field(pattern=r"^[^\p{Cc}\s][^\p{Cc}]*$", max_length=40)]
+Name = Annotated[str, Field(pattern=r"^[^\x00-\x20][^\x00-\x1f]*$", max_length=40)]
 Word = Annotated[str, Field(max_length=10_000)]
 CallId = Annotated[int, Path(ge=0, lt=2**62)]
 
