@@ -10,7 +10,7 @@ from rapidfuzz.distance import Levenshtein
 from asrfix.dictionary.lexicon import Lexicon
 from asrfix.metrics.intervals import Counts, Rate, rate_of
 from asrfix.metrics.score import TermCounts, errors_in, is_right, term_counts
-from asrfix.text.edits import Edit, Result
+from asrfix.text.edits import Edit, Result, rival_groups
 from asrfix.text.kana import spoken_part
 
 RATES = {
@@ -116,13 +116,7 @@ def _line_rates(reference: str, result: Result) -> Iterator[tuple[str, int, int]
     yield "right_lines_changed", not before and bool(result.applied), not before
     yield from (("edits_right", is_right(edit, reference, result.original), 1) for edit in result.applied)
     yield from (("flags_right", _is_on_an_error(flag, reference, result.original), 1) for flag in result.flags)
-    spots: list[list[Edit]] = []  # a reviewer sees rivals together, and chooses one
-    for edit in result.suggested:
-        if spots and edit.start < max(other.end for other in spots[-1]):
-            spots[-1].append(edit)
-        else:
-            spots.append([edit])
-    for spot in spots:
+    for spot in rival_groups(result.suggested):  # a reviewer sees rivals together, and chooses one
         yield "suggestions_right", any(is_right(edit, reference, result.original) for edit in spot), 1
 
 

@@ -1,12 +1,12 @@
 """A corrected transcript as a reviewer meets it: lines, and in them the spots that want a decision."""
 
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 
 import regex
 
 from asrfix.dictionary.drugs import Drugs
-from asrfix.text.edits import Edit, Result
+from asrfix.text.edits import Edit, Result, rival_groups
 from asrfix.text.kana import fold
 from asrfix.text.spacing import Spacing
 from asrfix.transcripts.parts import Utterance
@@ -57,18 +57,14 @@ def line_of(utterance: Utterance, result: Result, can_hold: Callable[[str], bool
     return Line(text, readable(utterance.speaker), readable(utterance.place), *utterance.seconds, is_copy, spots)
 
 
-def _rivals(result: Result) -> Iterator[list[Edit]]:
+def _rivals(result: Result) -> list[list[Edit]]:
     """An applied edit stands alone. Other marks that overlap are one choice."""
-    applied, group = result.applied, list[Edit]()
-    for mark in result.marks:
-        if any(other is not mark and other.start < mark.end and mark.start < other.end for other in applied):
-            continue
-        if group and mark.start >= max(other.end for other in group):
-            yield group
-            group = []
-        group.append(mark)
-    if group:
-        yield group
+    applied = result.applied
+    return rival_groups(
+        mark
+        for mark in result.marks
+        if not any(other is not mark and other.start < mark.end and mark.start < other.end for other in applied)
+    )
 
 
 def _spot(marks: Sequence[Edit], text: str, can_hold: Callable[[str], bool], drugs: Drugs) -> Spot:

@@ -80,3 +80,14 @@ def _within(text: str, starts: Iterable[int], results: Sequence[Result]) -> Resu
 def joined(results: Sequence[Result]) -> Result:
     starts = list(accumulate((len(result.original) for result in results), initial=0))
     return _within("".join(result.original for result in results), starts[:-1], results)
+
+
+def rival_groups(edits: Iterable[Edit]) -> list[list[Edit]]:
+    """Edits in the order of their starts, with those that overlap together."""
+    groups: list[list[Edit]] = []
+    for edit in edits:
+        if groups and edit.start < max(other.end for other in groups[-1]):
+            groups[-1].append(edit)
+        else:
+            groups.append([edit])
+    return groups

@@ -14,7 +14,7 @@ _WINDOWS = ((20, 20), (4, 4), (4, 0), (0, 4), (0, 0))  # characters before and a
 
 
 class Carried(NamedTuple):
-    changes: list[tuple[Splice, Splice]]  # each as it is in the copy and in the speech, in the copy's order
+    changes: list[Splice]  # to the copy, in its order
     is_in_doubt: bool  # the copy has a replaced word in a place that matches nothing
 
 
@@ -57,7 +57,7 @@ class EditedSpeech:
             for at, change in _paired(
                 speech, edited, other, left, len(heard), _WINDOWS[: -1 if needs_context else None]
             ):
-                found.append((Splice(other.places[at], other.places[at + len(heard) - 1] + 1, change.text), change))
+                found.append(Splice(other.places[at], other.places[at + len(heard) - 1] + 1, change.text))
             is_in_doubt |= bool(left) and any(edited.values()) and not needs_context
         return Carried(list(_apart(sorted(found))), is_in_doubt)
 
@@ -106,9 +106,9 @@ def _paired(
                     del edited[at]
 
 
-def _apart(changes: Sequence[tuple[Splice, Splice]]) -> Iterator[tuple[Splice, Splice]]:
+def _apart(changes: Sequence[Splice]) -> Iterator[Splice]:
     end = 0
-    for pair in changes:
-        if pair[0].start >= end:
-            end = pair[0].end
-            yield pair
+    for change in changes:
+        if change.start >= end:
+            end = change.end
+            yield change

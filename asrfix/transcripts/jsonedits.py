@@ -80,7 +80,7 @@ class RecordEdits:
         copy, bounds = "".join(texts), list(accumulate(map(len, texts), initial=0))
         carried, changes = speech.carried_to(copy), defaultdict(list)
         spacing_of = functools.cache(lambda at: Spacing(texts[at]))
-        for (start, end, term), _ in carried.changes:
+        for start, end, term in carried.changes:
             places = range(bisect_right(bounds, start) - 1, bisect_left(bounds, end))
             spans = {
                 at: span for at in places if (span := _filled(copy, max(start, bounds[at]), min(end, bounds[at + 1])))
@@ -100,7 +100,7 @@ class RecordEdits:
         places, words = zip(*whole_words(texts, speech.text), strict=True)
         copy, bounds = "".join(words), list(accumulate(map(len, words), initial=0))
         carried, runs = speech.carried_to(copy), list[tuple[int, int, list[Splice]]]()
-        for change, _ in carried.changes:
+        for change in carried.changes:
             first, last = bisect_right(bounds, change.start) - 1, bisect_left(bounds, change.end)
             if runs and first < runs[-1][1]:
                 runs[-1] = (runs[-1][0], last, [*runs[-1][2], change])
