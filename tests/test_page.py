@@ -148,3 +148,9 @@ def test_a_flag_is_retyped_and_a_calls_words_stay_with_it(page):
     retype(page, "バルトレックス")
     assert downloaded(page)[1].decode() == "菅野様ですね。\nバルトレックスを飲んでいます。"
     assert page.input_value("#vocabulary") == ""
+
+
+def test_a_notice_about_one_early_line_is_worded(page):
+    notice = "What is no cue, or has unreadable times, was passed over: line 5."
+    wording = "new URL('wording.js', document.querySelector('script[type=module]').src)"
+    assert "（5 行目など）" in page.evaluate(f"async (notice) => (await import({wording})).inJapanese(notice)", notice)

@@ -45,8 +45,8 @@ const PHRASES = [
   // What a file's reader passed over
   [/^The speech was taken from “(.+)”\.$/, "「$1」を本文として読みました。"],
   [/^The sheet (.+) has no column.*$/, "シート「$1」には本文の列がないため、そのままにします。"],
-  [/^What is no cue.*: line ([\d, ]+\d).*$/, "字幕として読めない部分はそのままにします（$1 行目など）。"],
-  [/^Text with no times.*: line ([\d, ]+\d).*$/, "時刻のない文は、直前の字幕の続きとして読みました（$1 行目など）。"],
+  [/^What is no cue.*: line ([\d, ]*\d).*$/, "字幕として読めない部分はそのままにします（$1 行目など）。"],
+  [/^Text with no times.*: line ([\d, ]*\d).*$/, "時刻のない文は、直前の字幕の続きとして読みました（$1 行目など）。"],
   [/^“(.+)” still holds text that was corrected.*$/, "項目「$1」には修正前の文が残ります。"],
 ];
 
